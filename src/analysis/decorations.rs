@@ -1,0 +1,154 @@
+//! Which decorations apply to what, with groups expanded.
+
+use std::ops::Range;
+
+use crate::binary::{Id, Module};
+use crate::grammar::Op;
+
+const ON_IDS: [Op; 3] = [Op::Decorate, Op::DecorateId, Op::DecorateString];
+const ON_MEMBERS: [Op; 3] = [Op::MemberDecorate, Op::MemberDecorateIdEXT, Op::MemberDecorateString];
+
+/// One decoration on one id or struct member.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Applied {
+    /// The decorated definition.
+    pub target: Id,
+    /// The decorated member, if it is one.
+    pub member: Option<u32>,
+    /// A value of [`Kind::Decoration`](crate::grammar::Kind::Decoration).
+    pub kind: u32,
+    /// The instruction that holds the decoration and its parameters.
+    pub source: Id,
+    /// The instruction that applies it: `source`, or OpGroupDecorate or OpGroupMemberDecorate.
+    pub applier: Id,
+    /// Where its parameters start in the module's words.
+    parameters: u32,
+}
+
+impl Applied {
+    /// The words after the decoration's kind.
+    pub fn parameters<'m>(&self, module: &'m Module) -> &'m [u32] {
+        &module.words()[self.parameter_range(module)]
+    }
+
+    pub(crate) fn parameter_range(&self, module: &Module) -> Range<usize> {
+        self.parameters as usize..module.record(self.source).operand_range().end
+    }
+}
+
+/// Every decoration of a module, ordered by target, then member, then position.
+pub struct Decorations {
+    applied: Vec<Applied>,
+    /// Where each [`Id`]'s decorations start in `applied`, up to the last decorated one.
+    starts: Vec<u32>,
+    truncated: bool,
+}
+
+impl Decorations {
+    /// Groups multiply decorations by targets, so their expansion stops at this many.
+    pub const MAX_FROM_GROUPS: usize = 1 << 20;
+
+    /// Indexes the module's decorations.
+    pub fn new(module: &Module) -> Self {
+        let mut applied = Vec::new();
+        for (ops, kind_at) in [(ON_IDS, 1), (ON_MEMBERS, 2)] {
+            for source in ops.into_iter().flat_map(|op| module.alike_backwards(op)) {
+                let range = module.record(source).operand_range();
+                let words = &module.words()[range.clone()];
+                let Some(&kind) = words.get(kind_at) else { continue };
+                let target = Id(module.index.resolved[range.start]);
+                let (member, parameters) = ((kind_at == 2).then(|| words[1]), (range.start + kind_at + 1) as u32);
+                applied.push(Applied { target, member, kind, source, applier: source, parameters });
+            }
+        }
+        let direct = Self::sorted(applied);
+        let mut appliers = module.every(Op::GroupDecorate);
+        appliers.extend(module.every(Op::GroupMemberDecorate));
+        if appliers.is_empty() {
+            return direct;
+        }
+        let mut applied = direct.applied.clone();
+        for applier in appliers {
+            let resolved = &module.index.resolved[module.record(applier.id()).operand_range()];
+            let Some(group) = applier.operand_definition(0).filter(|group| group.op() == Op::DecorationGroup) else {
+                continue;
+            };
+            let on_members = applier.op() == Op::GroupMemberDecorate;
+            for at in (1..resolved.len()).step_by(1 + usize::from(on_members)) {
+                let member = applier.operand_words().get(at + 1).copied().filter(|_| on_members);
+                // A group hands on only what it holds at this point.
+                for held in direct.of(group.id()).iter().take_while(|held| held.source < applier.id()) {
+                    if applied.len() - direct.applied.len() == Self::MAX_FROM_GROUPS {
+                        return Self { truncated: true, ..direct };
+                    }
+                    applied.push(Applied { target: Id(resolved[at]), member, applier: applier.id(), ..*held });
+                }
+            }
+        }
+        Self::sorted(applied)
+    }
+
+    fn sorted(unsorted: Vec<Applied>) -> Self {
+        let last = unsorted.iter().map(|each| each.target.0 as usize).max().unwrap_or(0);
+        let mut starts = vec![0u32; last + 2];
+        for each in &unsorted {
+            starts[each.target.0 as usize] += 1;
+        }
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut applied = vec![Applied::default(); unsorted.len()];
+        for each in unsorted {
+            let start = &mut starts[each.target.0 as usize];
+            *start -= 1;
+            applied[*start as usize] = each;
+        }
+        for same_target in applied.chunk_by_mut(|a, b| a.target == b.target) {
+            same_target.sort_unstable_by_key(|each| (each.member, each.applier, each.source));
+        }
+        Self { applied, starts, truncated: false }
+    }
+
+    /// Whether groups were left unexpanded for passing [`Decorations::MAX_FROM_GROUPS`].
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
+    }
+
+    /// All of them.
+    pub fn all(&self) -> &[Applied] {
+        &self.applied
+    }
+
+    /// Those on a definition and on its members.
+    pub fn of(&self, target: Id) -> &[Applied] {
+        &self.applied[self.range(target)]
+    }
+
+    /// Those on one member of a struct, or with `None` on the definition itself.
+    pub fn on(&self, target: Id, member: Option<u32>) -> &[Applied] {
+        &self.applied[self.member_range(target, member)]
+    }
+
+    /// The first of this kind among [`Decorations::on`].
+    pub fn find(&self, target: Id, member: Option<u32>, kind: u32) -> Option<&Applied> {
+        self.on(target, member).iter().find(|each| each.kind == kind)
+    }
+
+    #[inline]
+    pub(crate) fn range(&self, target: Id) -> Range<usize> {
+        match self.starts.get(target.0 as usize..) {
+            Some(&[start, end, ..]) => start as usize..end as usize,
+            _ => 0..0,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn member_range(&self, target: Id, member: Option<u32>) -> Range<usize> {
+        let Range { start, end } = self.range(target);
+        let own = &self.applied[start..end];
+        start + own.partition_point(|each| each.member < member)
+            ..start + own.partition_point(|each| each.member <= member)
+    }
+}

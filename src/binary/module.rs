@@ -1,0 +1,309 @@
+//! A decoded module: the borrowed words, and an index over them.
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+
+use super::{DecodeError, Operand, walk};
+use crate::grammar::{Enumerant, Kind, Op};
+
+/// The first word of every module.
+pub const MAGIC: u32 = 0x0723_0203;
+
+/// Names an instruction of one module by its position. It is not a SPIR-V result id: instructions without a result
+/// have one too.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id(pub(crate) u32);
+
+impl Id {
+    /// No instruction. Its record is all zeros, so following it needs no test.
+    pub(crate) const ABSENT: Self = Self(0);
+
+    /// The instruction with this 0-based number.
+    pub fn from_number(number: usize) -> Self {
+        Self(number as u32 + 1)
+    }
+
+    /// The instruction's 0-based number.
+    pub fn number(self) -> usize {
+        (self.0 as usize).wrapping_sub(1)
+    }
+
+    #[inline]
+    pub(crate) fn is_present(self) -> bool {
+        self.0 != 0
+    }
+}
+
+/// What the decoder knows about one instruction, or about one id that nothing defines.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Record {
+    /// Where its operands start in the module.
+    pub operands: u32,
+    /// How many words they take.
+    pub length: u16,
+    pub op: Op,
+    pub result: u32,
+    pub result_type: Id,
+    /// The last OpLabel of the same function, up to and including this instruction.
+    pub block: Id,
+    /// The OpFunction or OpGraphARM that is open, up to and including its end.
+    pub function: Id,
+    /// The nearest earlier instruction with the same operation.
+    pub previous_alike: Id,
+    /// Counts types, blocks and functions, each from 1, to index their analyses. It is 0 for all else.
+    pub ordinal: u32,
+}
+
+impl Record {
+    pub const ABSENT: Self = Self {
+        operands: 0,
+        length: 0,
+        op: Op::Absent,
+        result: 0,
+        result_type: Id::ABSENT,
+        block: Id::ABSENT,
+        function: Id::ABSENT,
+        previous_alike: Id::ABSENT,
+        ordinal: 0,
+    };
+
+    #[inline]
+    pub fn operand_range(&self) -> std::ops::Range<usize> {
+        self.operands as usize..self.operands as usize + usize::from(self.length)
+    }
+}
+
+/// The words that follow the magic number.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Header {
+    /// The SPIR-V version, such as 0x0001_0300 for 1.3.
+    pub version: u32,
+    /// The tool that wrote the module, and its version.
+    pub generator: u32,
+    /// One more than the largest id that the module may use.
+    pub bound: u32,
+    /// Reserved.
+    pub schema: u32,
+}
+
+/// The index, apart from the words so that its memory can serve the next module.
+#[derive(Default)]
+pub(crate) struct Buffers {
+    /// By [`Id`]: the absent record, the instructions, then one record for each undefined id.
+    pub records: Vec<Record>,
+    /// Beside each word: the [`Id`] that it refers to, or 0 if it is no reference.
+    pub resolved: Vec<u32>,
+    /// By result id, for ids that are small for a module of this size.
+    pub definitions: Vec<Id>,
+    pub sparse_definitions: HashMap<u32, Id>,
+    /// By operation.
+    pub last_alike: Vec<Id>,
+    /// The first instruction of each operation that occurs.
+    pub first_of_each_op: Vec<u32>,
+    /// Each enumerant that occurs, with its first user.
+    pub enumerants: Vec<(Enumerant, Id)>,
+    /// Each id that was used before any definition: its user, and the position of the word.
+    pub forward: Vec<(Id, u32)>,
+    /// Instructions whose result id an earlier one has.
+    pub redefinitions: Vec<u32>,
+}
+
+/// A module, decoded once and indexed. Decoding always gives one; [`Module::errors`] says what could not be read.
+pub struct Module<'w> {
+    pub(crate) words: Cow<'w, [u32]>,
+    pub(crate) header: Header,
+    pub(crate) index: Buffers,
+    pub(crate) count: usize,
+    pub(crate) type_count: usize,
+    pub(crate) largest_id: u32,
+    pub(crate) errors: Vec<DecodeError>,
+}
+
+impl<'w> Module<'w> {
+    /// The largest module that is read: 1 GiB.
+    pub const MAX_WORDS: usize = 1 << 28;
+
+    /// Indexes words of either byte order. Only those of the opposite order are copied.
+    pub fn decode(words: &'w [u32]) -> Self {
+        Self::decode_into(words, Buffers::default())
+    }
+
+    /// Like [`Module::decode`], but fails with the first error.
+    pub fn parse(words: &'w [u32]) -> Result<Self, DecodeError> {
+        let module = Self::decode(words);
+        module.errors.first().cloned().map_or(Ok(module), Err)
+    }
+
+    /// What could not be decoded, in order.
+    pub fn errors(&self) -> &[DecodeError] {
+        &self.errors
+    }
+
+    /// All the words, in the host's byte order.
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The header's fields.
+    pub fn header(&self) -> Header {
+        self.header
+    }
+
+    /// Every instruction, in order.
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator {
+        (0..self.count).map(|number| self.view(Id::from_number(number)))
+    }
+
+    /// The instruction at this position.
+    pub fn instruction(&self, id: Id) -> Option<Instruction<'_>> {
+        (id.number() < self.count).then(|| self.view(id))
+    }
+
+    /// The first instruction with this result id, in constant time.
+    pub fn definition(&self, result: u32) -> Option<Instruction<'_>> {
+        self.instruction(self.index.lookup(result))
+    }
+
+    /// The instructions with this operation, in order, in time that grows with their number alone.
+    pub fn every(&self, op: Op) -> Vec<Instruction<'_>> {
+        let mut found: Vec<_> = self.alike_backwards(op).map(|id| self.view(id)).collect();
+        found.reverse();
+        found
+    }
+
+    pub(crate) fn alike_backwards(&self, op: Op) -> impl Iterator<Item = Id> {
+        let earlier = |id: &Id| Some(self.record(*id).previous_alike);
+        std::iter::successors(self.index.last_alike.get(usize::from(op.0)).copied(), earlier)
+            .take_while(|id| id.is_present())
+    }
+
+    #[inline]
+    pub(crate) fn record(&self, id: Id) -> &Record {
+        &self.index.records[id.0 as usize]
+    }
+
+    pub(crate) fn view(&self, id: Id) -> Instruction<'_> {
+        Instruction { module: self, id, record: self.record(id) }
+    }
+}
+
+impl Buffers {
+    #[inline]
+    pub fn lookup(&self, result: u32) -> Id {
+        match self.definitions.get(result as usize) {
+            Some(&id) => id,
+            None => self.lookup_sparse(result),
+        }
+    }
+
+    #[cold]
+    fn lookup_sparse(&self, result: u32) -> Id {
+        self.sparse_definitions.get(&result).copied().unwrap_or_default()
+    }
+
+    /// How many words a literal takes when its type is that of `value`, which must be an integer scalar.
+    pub fn literal_words(&self, words: &[u32], value: Id) -> Option<usize> {
+        let ty = &self.records[self.records[value.0 as usize].result_type.0 as usize];
+        let width = words[ty.operand_range()].first().filter(|&&width| ty.op == Op::TypeInt && width != 0)?;
+        Some(width.div_ceil(32) as usize)
+    }
+}
+
+/// One instruction of a [`Module`].
+#[derive(Clone, Copy)]
+pub struct Instruction<'m> {
+    module: &'m Module<'m>,
+    id: Id,
+    record: &'m Record,
+}
+
+impl<'m> Instruction<'m> {
+    /// Its position.
+    pub fn id(self) -> Id {
+        self.id
+    }
+
+    /// Its operation. An extended instruction or OpSpecConstantOp gives the one that it embeds, where that is known.
+    pub fn op(self) -> Op {
+        self.record.op
+    }
+
+    /// The operation of its first word.
+    pub fn core_op(self) -> Op {
+        Op::from_number(self.module.words[self.offset()] & 0xffff).unwrap_or(Op::Absent)
+    }
+
+    /// Its result id.
+    pub fn result(self) -> Option<u32> {
+        Some(self.record.result).filter(|&result| result != 0)
+    }
+
+    /// The declaration of its result type.
+    pub fn result_type(self) -> Option<Self> {
+        self.module.instruction(self.record.result_type)
+    }
+
+    /// The OpFunction or OpGraphARM that it belongs to.
+    pub fn function(self) -> Option<Self> {
+        self.module.instruction(self.record.function)
+    }
+
+    /// The OpLabel of its block.
+    pub fn block(self) -> Option<Self> {
+        self.module.instruction(self.record.block)
+    }
+
+    /// The position of its first word in the module.
+    pub fn offset(self) -> usize {
+        // Each instruction starts where the last one ends, even one too short for its own result.
+        match self.id.number() {
+            0 => super::decode::HEADER_WORDS,
+            _ => self.module.record(Id(self.id.0 - 1)).operand_range().end,
+        }
+    }
+
+    /// All its words.
+    pub fn words(self) -> &'m [u32] {
+        &self.module.words[self.offset()..self.record.operand_range().end]
+    }
+
+    /// The words of [`Op::operands`].
+    pub fn operand_words(self) -> &'m [u32] {
+        &self.module.words[self.record.operand_range()]
+    }
+
+    /// The definition of the id in this one of the operand words.
+    pub fn operand_definition(self, offset: usize) -> Option<Self> {
+        self.module.instruction(Id(*self.module.index.resolved[self.record.operand_range()].get(offset)?))
+    }
+
+    /// Its operands, or those before the fault if it is malformed.
+    pub fn operands(self) -> Vec<Operand<'m>> {
+        let mut operands = Vec::new();
+        self.for_each_operand(|operand| operands.push(operand));
+        operands
+    }
+
+    /// [`Instruction::operands`], without the allocation.
+    pub fn for_each_operand(self, mut visit: impl FnMut(Operand<'m>)) {
+        let (op, words) = (self.op(), self.operand_words());
+        let end = walk(op, words, self.switch_literal_words(), |operand, _| {
+            if !operand.words.is_empty() {
+                visit(operand);
+            }
+        });
+        // A non-semantic instruction may end in further ids.
+        let resolved = &self.module.index.resolved[self.record.operand_range()];
+        for offset in (end.unwrap_or(words.len())..words.len()).filter(|&offset| resolved[offset] != 0) {
+            let (words, index) = (&words[offset..=offset], op.operands().len());
+            visit(Operand { kind: Kind::IdRef, words, offset, index, parameter_of: None });
+        }
+    }
+
+    /// How many words each literal of an OpSwitch takes.
+    pub(crate) fn switch_literal_words(self) -> Option<usize> {
+        let selector = self.operand_definition(0).filter(|_| self.op() == Op::Switch)?;
+        self.module.index.literal_words(&self.module.words, selector.id)
+    }
+}

@@ -1,0 +1,10 @@
+//! A SPIR-V validator whose rules are data.
+
+pub mod analysis;
+mod atomic_file;
+pub mod binary;
+mod environment;
+pub mod grammar;
+
+pub use atomic_file::write_atomically;
+pub use environment::{Api, Environment};
