@@ -3,6 +3,7 @@
 pub mod analysis;
 mod atomic_file;
 pub mod binary;
+pub mod edit;
 mod environment;
 pub mod grammar;
 

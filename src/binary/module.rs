@@ -268,6 +268,11 @@ impl<'m> Instruction<'m> {
         &self.module.words[self.offset()..self.record.operand_range().end]
     }
 
+    /// Beside each of [`Instruction::words`], whether it refers to an id.
+    pub(crate) fn id_words(self) -> impl Iterator<Item = bool> {
+        self.module.index.resolved[self.offset()..self.record.operand_range().end].iter().map(|&id| id != 0)
+    }
+
     /// The words of [`Op::operands`].
     pub fn operand_words(self) -> &'m [u32] {
         &self.module.words[self.record.operand_range()]
