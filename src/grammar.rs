@@ -360,6 +360,16 @@ impl ExtendedSet {
     /// Imports that start so may be unknown, and their instructions take any ids after the known operands.
     pub const NON_SEMANTIC: &str = "NonSemantic.";
 
+    /// Every set of the grammar.
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..SETS.len() as u8).map(Self)
+    }
+
+    /// The name that imports it, or the start of that name where a revision follows.
+    pub fn import(self) -> &'static str {
+        SETS[usize::from(self.0)].import.text().trim_end_matches('*')
+    }
+
     /// The set that OpExtInstImport imports under this name.
     pub fn from_import(name: &[u8]) -> Option<Self> {
         let plain = |text: &[u8]| -> Vec<u8> {

@@ -6,6 +6,9 @@ pub mod binary;
 pub mod edit;
 mod environment;
 pub mod grammar;
+mod input;
+pub mod text;
 
 pub use atomic_file::write_atomically;
 pub use environment::{Api, Environment};
+pub use input::{Input, InputError};

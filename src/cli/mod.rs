@@ -1,5 +1,7 @@
 //! The `spirule` command.
 
+mod assemble;
+mod disassemble;
 mod files;
 
 use std::process::ExitCode;
@@ -15,7 +17,12 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Turn assembly into a binary
+    As(assemble::Arguments),
+    /// Turn a binary into assembly
+    Dis(disassemble::Arguments),
+}
 
 /// Why a command did not succeed.
 pub enum Failure {
@@ -28,7 +35,10 @@ pub enum Failure {
 pub type Outcome = Result<(), Failure>;
 
 pub fn main() -> ExitCode {
-    let outcome: Outcome = match Arguments::parse().command {};
+    let outcome: Outcome = match Arguments::parse().command {
+        Command::As(arguments) => assemble::run(arguments),
+        Command::Dis(arguments) => disassemble::run(arguments),
+    };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Invalid) => ExitCode::from(1),

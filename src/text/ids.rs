@@ -1,0 +1,121 @@
+//! Tables by id, and the numbering of the ids in assembly.
+
+use std::collections::BTreeSet;
+
+use hashbrown::HashMap;
+
+use super::lexer::Lexer;
+use super::number::parse_word;
+
+/// A value for each id. Ids below a limit that follows the input's size index an array, and the rest are hashed.
+#[derive(Clone, Debug, Default)]
+pub struct IdMap<T> {
+    dense: Vec<T>,
+    sparse: HashMap<u32, T>,
+    dense_limit: usize,
+}
+
+impl<T: Copy + Default> IdMap<T> {
+    pub fn new(dense_limit: usize) -> Self {
+        Self { dense: Vec::new(), sparse: HashMap::new(), dense_limit }
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> T {
+        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn slot(&mut self, id: u32) -> &mut T {
+        let index = id as usize;
+        if index >= self.dense_limit {
+            return self.sparse.entry(id).or_default();
+        }
+        if index >= self.dense.len() {
+            self.dense.resize((index + 1024).min(self.dense_limit), T::default());
+        }
+        &mut self.dense[index]
+    }
+}
+
+/// The number that `name` spells, if it is the way that a disassembler would spell it.
+#[inline]
+pub fn plain_number(name: &str) -> Option<u32> {
+    let digits = name.as_bytes();
+    if !matches!(digits, [b'0'] | [b'1'..=b'9', ..]) || digits.len() > 10 {
+        return None;
+    }
+    let append = |number: u64, digit: &u8| digit.is_ascii_digit().then(|| number * 10 + u64::from(digit - b'0'));
+    digits.iter().try_fold(0, append)?.try_into().ok()
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// Numbers names from 1, in the order of their first mention.
+pub struct Numbering<'s> {
+    source: &'s str,
+    preserve_numeric: bool,
+    /// The numbers that the source spells out, which no other name may take. Found when first needed.
+    reserved: Option<BTreeSet<u32>>,
+    by_name: HashMap<&'s str, u32>,
+    /// Most names in a disassembly are numbers, and these need no hashing.
+    by_number: IdMap<u32>,
+    last_given: u32,
+    pub bound: u32,
+    /// Each id that was given a number here, and its name.
+    pub names: Vec<(u32, &'s str)>,
+}
+
+impl<'s> Numbering<'s> {
+    pub fn new(source: &'s str, preserve_numeric: bool) -> Self {
+        let (by_name, by_number) = (HashMap::new(), IdMap::new(source.len() / 4));
+        Self { source, preserve_numeric, reserved: None, by_name, by_number, last_given: 0, bound: 1, names: vec![] }
+    }
+
+    /// The id for the name after a `%`, unless that is no name.
+    #[inline]
+    pub fn id(&mut self, name: &'s str) -> Option<u32> {
+        let number = plain_number(name);
+        let known = match number {
+            Some(number) if self.preserve_numeric => return Some(self.admit(number)),
+            Some(number) => self.by_number.get(number),
+            None => self.by_name.get(name).copied().unwrap_or(0),
+        };
+        if known != 0 { Some(known) } else { self.add(name, number) }
+    }
+
+    fn add(&mut self, name: &'s str, number: Option<u32>) -> Option<u32> {
+        if name.is_empty() || !name.bytes().all(is_name_byte) {
+            return None;
+        }
+        self.last_given += 1;
+        if self.preserve_numeric {
+            if let Some(number) = parse_word(name) {
+                self.last_given -= 1;
+                return Some(self.admit(number));
+            }
+            let numbers = || Lexer::tokens(self.source).filter_map(|token| parse_word(token.text.strip_prefix('%')?));
+            let reserved = self.reserved.get_or_insert_with(|| numbers().collect());
+            for &taken in reserved.range(self.last_given..) {
+                if taken != self.last_given {
+                    break;
+                }
+                self.last_given += 1;
+            }
+        }
+        let id = self.last_given;
+        match number {
+            Some(number) => *self.by_number.slot(number) = id,
+            None => _ = self.by_name.insert(name, id),
+        }
+        self.names.push((id, name));
+        Some(self.admit(id))
+    }
+
+    fn admit(&mut self, id: u32) -> u32 {
+        self.bound = self.bound.max(id.saturating_add(1));
+        id
+    }
+}

@@ -1,0 +1,21 @@
+//! The text form: assembly, disassembly and hex dumps.
+
+mod assemble;
+mod blocks;
+mod disassemble;
+mod error;
+mod float;
+mod header;
+pub(crate) mod hex;
+mod ids;
+pub(crate) mod lexer;
+mod names;
+mod number;
+mod operands;
+mod print;
+
+pub use assemble::{AssembleOptions, Assembly, assemble};
+pub use disassemble::{DisassembleOptions, disassemble};
+pub use error::AssembleError;
+pub use names::Names;
+pub use print::instruction_text;

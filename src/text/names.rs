@@ -1,0 +1,228 @@
+//! What ids are called in text.
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+
+use super::float::Float;
+use super::ids::{IdMap, is_name_byte, plain_number};
+use super::number::{NumberType, write_decimal};
+use crate::binary::{Instruction, Module, string_bytes};
+use crate::grammar::values::Decoration;
+use crate::grammar::{Enumerant, Kind, Op};
+
+/// An id goes by its number rather than by a longer name, so that nested types cannot grow without end.
+const LONGEST_NAME: usize = 256;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum Name {
+    #[default]
+    Undecided,
+    Number,
+    /// An index into [`Names::spelled`].
+    Spelled(u32),
+}
+
+/// A name for each id. By default each goes by its number; collect `(id, name)` pairs to choose others.
+#[derive(Clone, Debug, Default)]
+pub struct Names {
+    by_id: IdMap<Name>,
+    spelled: Vec<Box<str>>,
+}
+
+impl Names {
+    /// Distinct names such as `main` and `v4float`, from OpName, built-ins, types and constants.
+    pub fn friendly(module: &Module) -> Self {
+        let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Vec::new() };
+        let mut namer = Namer { names, taken: HashMap::new(), numbers_taken: false };
+        module.instructions().for_each(|instruction| namer.visit(instruction));
+        if namer.numbers_taken {
+            // An id that nothing defines must not share its number with another's name.
+            let undefined = &module.index.records[module.instructions().len() + 1..];
+            undefined.iter().for_each(|record| namer.number(record.result));
+        }
+        namer.names
+    }
+
+    /// The name of this id, without the `%`.
+    pub fn get(&self, id: u32) -> Cow<'_, str> {
+        self.spelling(id).map_or_else(|| id.to_string().into(), Cow::Borrowed)
+    }
+
+    /// The name, unless it is the id's own number.
+    #[inline]
+    pub(super) fn spelling(&self, id: u32) -> Option<&str> {
+        match self.by_id.get(id) {
+            Name::Spelled(index) => Some(&self.spelled[index as usize]),
+            Name::Undecided | Name::Number => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn write(&self, id: u32, out: &mut String) {
+        match self.spelling(id) {
+            Some(name) => out.push_str(name),
+            None => write_decimal(id.into(), out),
+        }
+    }
+
+    fn insert(&mut self, id: u32, name: &str) {
+        *self.by_id.slot(id) = Name::Spelled(self.spelled.len() as u32);
+        self.spelled.push(name.into());
+    }
+}
+
+impl<'n> FromIterator<(u32, &'n str)> for Names {
+    fn from_iter<Pairs: IntoIterator<Item = (u32, &'n str)>>(pairs: Pairs) -> Self {
+        let pairs = pairs.into_iter();
+        let mut names = Self { by_id: IdMap::new(pairs.size_hint().0 + 1), spelled: Vec::new() };
+        pairs.for_each(|(id, name)| names.insert(id, name));
+        names
+    }
+}
+
+struct Namer {
+    names: Names,
+    /// Each name in use, and the first suffix that may still be free for it.
+    taken: HashMap<String, u32>,
+    /// Whether any name in `taken` is a number.
+    numbers_taken: bool,
+}
+
+impl Namer {
+    fn is_undecided(&self, id: u32) -> bool {
+        self.names.by_id.get(id) == Name::Undecided
+    }
+
+    #[inline]
+    fn visit(&mut self, instruction: Instruction) {
+        match (instruction.op(), instruction.operand_words(), instruction.result()) {
+            (Op::Name, [target, name @ ..], _) => self.name(*target, string_bytes(name)),
+            (Op::Decorate, &[target, Decoration::BuiltIn, built_in], _) => {
+                if let Some(name) = Kind::BuiltIn.enumerant(built_in).and_then(built_in_name) {
+                    self.name(target, name.as_bytes());
+                }
+            }
+            (.., Some(result)) if self.is_undecided(result) => match self.describe(instruction, result) {
+                Some(name) => self.name(result, &name),
+                None => self.number(result),
+            },
+            _ => {}
+        }
+    }
+
+    /// A name that says what a type or a constant is.
+    #[inline]
+    fn describe(&self, instruction: Instruction, result: u32) -> Option<Vec<u8>> {
+        let name = |id: u32| self.names.get(id);
+        let word = |kind: Kind, value: u32| kind.enumerant(value).map(Enumerant::name);
+        let op = instruction.op();
+        let text = match (op, instruction.operand_words()) {
+            (Op::TypeVoid, _) => "void".to_owned(),
+            (Op::TypeBool, _) => "bool".to_owned(),
+            (Op::ConstantTrue, _) => "true".to_owned(),
+            (Op::ConstantFalse, _) => "false".to_owned(),
+            (Op::TypeInt, &[width, signedness]) => integer_name(width, signedness != 0),
+            (Op::TypeFloat, &[width, ref encoding @ ..]) => float_name(width, encoding.first().copied()),
+            (Op::TypeVector, &[component, count]) => format!("v{count}{}", name(component)),
+            (Op::TypeMatrix, &[column, count]) => format!("mat{count}{}", name(column)),
+            (Op::TypeArray, &[element, length]) => format!("_arr_{}_{}", name(element), name(length)),
+            (Op::TypeRuntimeArray, &[element]) => format!("_runtimearr_{}", name(element)),
+            (Op::TypeNodePayloadArrayAMDX, &[element]) => format!("_payloadarr_{}", name(element)),
+            (Op::TypePointer, &[class, pointee]) => {
+                format!("_ptr_{}_{}", word(Kind::StorageClass, class)?, name(pointee))
+            }
+            (Op::TypeUntypedPointerKHR, &[class]) => format!("_ptr_{}", word(Kind::StorageClass, class)?),
+            (Op::TypePipe, &[access]) => format!("Pipe{}", word(Kind::AccessQualifier, access)?),
+            (Op::TypeStruct, _) => format!("_struct_{result}"),
+            (Op::TypeOpaque, words) => return Some([b"Opaque_", string_bytes(words)].concat()),
+            (Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue, _)
+            | (Op::TypePipeStorage | Op::TypeNamedBarrier, _) => op.name().strip_prefix("OpType")?.to_owned(),
+            (Op::Constant, literal) => {
+                let ty = instruction.result_type()?;
+                let mut text = format!("{}_", name(ty.result()?));
+                let written = NumberType::declared_by(ty.op(), ty.operand_words())?.write(literal, &mut text);
+                written.then(|| text.replace('-', "n"))?
+            }
+            _ => return None,
+        };
+        Some(text.into_bytes())
+    }
+
+    #[inline]
+    fn number(&mut self, id: u32) {
+        if self.numbers_taken && self.taken.contains_key(&id.to_string()) {
+            self.name(id, id.to_string().as_bytes());
+        } else if self.is_undecided(id) {
+            *self.names.by_id.slot(id) = Name::Number;
+        }
+    }
+
+    /// Names `id` after `wanted`, unless it has a name.
+    fn name(&mut self, id: u32, wanted: &[u8]) {
+        if !self.is_undecided(id) {
+            return;
+        }
+        let base: String = match wanted.len() {
+            0 => "_".to_owned(),
+            1..=LONGEST_NAME => wanted.iter().map(|&byte| if is_name_byte(byte) { byte.into() } else { '_' }).collect(),
+            _ => id.to_string(),
+        };
+        let number = plain_number(&base);
+        self.numbers_taken |= number.is_some();
+        let in_use_as_number = number.is_some_and(|number| self.names.by_id.get(number) == Name::Number);
+        let Some(mut suffix) = self.taken.get(&base).copied().or(in_use_as_number.then_some(0)) else {
+            self.names.insert(id, &base);
+            self.taken.insert(base, 0);
+            return;
+        };
+        let name = loop {
+            let name = format!("{base}_{suffix}");
+            suffix += 1;
+            if !self.taken.contains_key(&name) {
+                break name;
+            }
+        };
+        self.names.insert(id, &name);
+        self.taken.extend([(name, 0), (base, suffix)]);
+    }
+}
+
+fn integer_name(width: u32, signed: bool) -> String {
+    let root = match width {
+        8 => "char",
+        16 => "short",
+        32 => "int",
+        64 => "long",
+        _ => return format!("{}{width}", if signed { "i" } else { "u" }),
+    };
+    format!("{}{root}", if signed { "" } else { "u" })
+}
+
+fn float_name(width: u32, encoding: Option<u32>) -> String {
+    match (encoding.and_then(Float::encoded), width) {
+        (Some((name, _)), _) => name,
+        (None, 16) => "half",
+        (None, 32) => "float",
+        (None, 64) => "double",
+        (None, _) => return format!("fp{width}"),
+    }
+    .to_owned()
+}
+
+/// What GLSL or OpenCL calls a built-in, for those that spirv-dis names too.
+fn built_in_name(built_in: Enumerant) -> Option<String> {
+    use crate::grammar::values::BuiltIn::*;
+    let name = built_in.name();
+    #[allow(non_upper_case_globals, reason = "the grammar's names")]
+    match built_in.value() {
+        Position..=HelperInvocation
+        | NumWorkgroups..=LocalInvocationIndex
+        | VertexIndex
+        | InstanceIndex
+        | BaseInstance => Some(format!("gl_{}", name.replace("Id", "ID").replace("Workgroup", "WorkGroup"))),
+        WorkDim..=SubgroupLocalInvocationId => Some(name.to_owned()),
+        SubgroupEqMask..=SubgroupLtMask => Some(format!("{name}KHR")),
+        _ => None,
+    }
+}
