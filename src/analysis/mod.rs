@@ -1,5 +1,13 @@
 //! What can be computed from a module. Each analysis tolerates invalid input and judges nothing.
 
+mod calls;
 mod decorations;
+mod flow;
+mod lists;
+mod search;
+#[cfg(test)]
+mod test_modules;
 
+pub use calls::{CallGraph, EntryPoint, EntryPoints, Function, StaticUses};
 pub use decorations::{Applied, Decorations};
+pub use flow::{Block, Cfg, Construct, ConstructKind, Constructs};

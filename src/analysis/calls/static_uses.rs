@@ -1,0 +1,167 @@
+//! The global variables that functions and entry points refer to.
+
+use std::cell::OnceCell;
+
+use super::entry_points::Walk;
+use super::{CallGraph, EntryPoints, Function};
+use crate::analysis::lists::Lists;
+use crate::binary::{Id, Module};
+use crate::grammar::Op;
+
+const VARIABLES: [Op; 2] = [Op::Variable, Op::UntypedVariableKHR];
+
+/// Which module-scope variables are used where. Using a module-scope instruction, such as a variable with an
+/// initializer, also uses the variables that it refers to. Lists hold instructions, as [`Id::from_number`] counts
+/// them.
+#[derive(Default)]
+pub struct StaticUses {
+    /// Above the [`Id`] of every variable.
+    limit: usize,
+    direct: Lists,
+    /// The instruction that first uses each item of `direct`.
+    users: Vec<Id>,
+    by_root: Lists,
+    by_variable: OnceCell<Lists>,
+}
+
+impl StaticUses {
+    /// Finds the uses.
+    pub fn new(module: &Module, graph: &CallGraph, entry_points: &EntryPoints) -> Self {
+        let mut uses = Self::default();
+        let Some(mut last_user) = mark_carriers(module, graph) else { return uses };
+        uses.limit = last_user.len();
+        uses.direct = Lists::with_capacity(graph.count(), 0);
+        uses.direct.close();
+        let records = &module.index.records[..=module.count];
+        let mut pending = Vec::new();
+        for function in graph.all() {
+            let start = graph.definition(function);
+            let next = if function.0 as usize + 1 < graph.count() {
+                graph.definition(Function(function.0 + 1)).0 as usize
+            } else {
+                records.len()
+            };
+            let body = &records[start.0 as usize..next];
+            let body = &body[..body.partition_point(|record| record.function == start)];
+            let words = body[0].operands as usize..body[body.len() - 1].operand_range().end;
+            for (position, &used) in words.clone().zip(&module.index.resolved[words]) {
+                if *last_user.get(used as usize).unwrap_or(&NEVER) >= function.0 {
+                    continue;
+                }
+                let user = Id(start.0 + body.partition_point(|record| record.operand_range().end <= position) as u32);
+                pending.push(used);
+                while let Some(used) = pending.pop() {
+                    let Some(last) = last_user.get_mut(used as usize).filter(|last| **last < function.0) else {
+                        continue;
+                    };
+                    *last = function.0;
+                    let record = module.record(Id(used));
+                    if VARIABLES.contains(&record.op) {
+                        uses.direct.push(used);
+                        uses.users.push(user);
+                    }
+                    pending.extend(&module.index.resolved[record.operand_range()]);
+                }
+            }
+            uses.direct.close();
+        }
+        uses.by_root = uses.gather(graph, entry_points);
+        uses
+    }
+
+    /// The variables that a function's own instructions use, in the order of their first uses.
+    #[inline]
+    pub fn direct(&self, function: Function) -> &[u32] {
+        self.direct.get(function.0)
+    }
+
+    /// The variables that the call tree of an entry point's function uses, in ascending order.
+    #[inline]
+    pub fn of_entry_point(&self, function: Function) -> &[u32] {
+        self.by_root.get(function.0)
+    }
+
+    /// The entry points whose call trees use a variable, in order.
+    pub fn entry_points_using(&self, entry_points: &EntryPoints, variable: Id) -> &[u32] {
+        let build = || {
+            let mut pairs = Vec::new();
+            for entry in entry_points.all() {
+                pairs.extend(self.of_entry_point(entry.function).iter().map(|&variable| (variable, entry.id.0)));
+            }
+            Lists::group(self.limit, &pairs)
+        };
+        self.by_variable.get_or_init(build).get(variable.0)
+    }
+
+    /// An instruction in the call tree of `root` that uses a variable. It searches, so it is for messages.
+    pub fn first_use(&self, graph: &CallGraph, root: Function, variable: Id) -> Option<Id> {
+        let mut found = None;
+        Walk::new(graph).visit(root, |function| {
+            let users = &self.users[self.direct.range(function.0..function.0 + 1)];
+            found = found.or_else(|| Some(users[self.direct(function).iter().position(|&used| used == variable.0)?]));
+        });
+        found
+    }
+
+    /// Unites the direct uses over each entry point's call tree. Entry points go down the graph 64 at a time, one bit
+    /// each, so that functions which many of them share are not walked for each.
+    fn gather(&self, graph: &CallGraph, entry_points: &EntryPoints) -> Lists {
+        let roots: Vec<Function> = graph.all().filter(|&root| !entry_points.declared(root).is_empty()).collect();
+        let mut walk = Walk::new(graph);
+        let (mut reached, mut used, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut component_bits, mut variable_bits) = (vec![0u64; graph.count()], vec![0u64; self.limit]);
+        for batch in roots.chunks(u64::BITS as usize) {
+            // A lone entry point reaches everything that is walked, so it can do without the components.
+            let components = (batch.len() > 1).then(|| &graph.components().of);
+            let component = |function: u32| components.map_or(0, |of| of[function as usize] as usize);
+            walk.forget();
+            for (bit, &root) in batch.iter().enumerate() {
+                walk.visit(root, |function| reached.push(function.0));
+                component_bits[component(root.0)] |= 1 << bit;
+            }
+            reached.sort_unstable_by_key(|&function| component(function));
+            for &function in &reached {
+                let bits = component_bits[component(function)];
+                for &callee in graph.callees(function) {
+                    component_bits[component(callee)] |= bits;
+                }
+                for &variable in self.direct.get(function) {
+                    if variable_bits[variable as usize] == 0 {
+                        used.push(variable);
+                    }
+                    variable_bits[variable as usize] |= bits;
+                }
+            }
+            for function in reached.drain(..) {
+                component_bits[component(function)] = 0;
+            }
+            used.sort_unstable();
+            for variable in used.drain(..) {
+                let mut bits = std::mem::take(&mut variable_bits[variable as usize]);
+                while bits != 0 {
+                    pairs.push((batch[bits.trailing_zeros() as usize].0, variable));
+                    bits &= bits - 1;
+                }
+            }
+        }
+        Lists::group(graph.count(), &pairs)
+    }
+}
+
+/// Marks an instruction that leads to no variable. It is above every function's number.
+const NEVER: u32 = u32::MAX;
+
+/// By [`Id`]: 0 for a module-scope variable or what refers to one, and else [`NEVER`].
+fn mark_carriers(module: &Module, graph: &CallGraph) -> Option<Vec<u32>> {
+    let end = graph.definition(graph.all().next()?).0 as usize;
+    let records = &module.index.records[..end];
+    let first = records.iter().position(|record| VARIABLES.contains(&record.op))?;
+    let mut marks = vec![NEVER; end];
+    for (id, record) in records.iter().enumerate().skip(first) {
+        let operands = &module.index.resolved[record.operand_range()];
+        if VARIABLES.contains(&record.op) || operands.iter().any(|&used| marks.get(used as usize) == Some(&0)) {
+            marks[id] = 0;
+        }
+    }
+    Some(marks)
+}

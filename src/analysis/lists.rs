@@ -1,0 +1,78 @@
+//! Many short lists in two allocations.
+
+use std::ops::Range;
+
+/// Lists of numbers, indexed from 0. A list that was never added is empty.
+#[derive(Clone, Default)]
+pub(crate) struct Lists {
+    /// Where each list starts in `items`, then where the last one ends.
+    starts: Vec<u32>,
+    items: Vec<u32>,
+}
+
+impl Lists {
+    /// No lists yet: add them with [`Lists::push`] and [`Lists::close`].
+    pub fn with_capacity(lists: usize, items: usize) -> Self {
+        let mut starts = Vec::with_capacity(lists + 1);
+        starts.push(0);
+        Self { starts, items: Vec::with_capacity(items) }
+    }
+
+    /// Sorts (list, item) pairs into `count` lists, keeping their order.
+    pub fn group(count: usize, pairs: &[(u32, u32)]) -> Self {
+        if pairs.is_empty() {
+            return Self::default();
+        }
+        let mut starts = vec![0u32; count + 1];
+        for &(list, _) in pairs {
+            starts[list as usize] += 1;
+        }
+        let mut total = 0;
+        for start in &mut starts {
+            total += *start;
+            *start = total;
+        }
+        let mut items = vec![0; pairs.len()];
+        for &(list, item) in pairs.iter().rev() {
+            starts[list as usize] -= 1;
+            items[starts[list as usize] as usize] = item;
+        }
+        Self { starts, items }
+    }
+
+    /// Adds an item to the open list.
+    #[inline]
+    pub fn push(&mut self, item: u32) {
+        self.items.push(item);
+    }
+
+    /// Ends the open list and opens the next.
+    #[inline]
+    pub fn close(&mut self) {
+        self.starts.push(self.items.len() as u32);
+    }
+
+    #[inline]
+    pub fn get(&self, list: u32) -> &[u32] {
+        self.joined(list..list + 1)
+    }
+
+    /// The items of several adjacent lists.
+    #[inline]
+    pub fn joined(&self, lists: Range<u32>) -> &[u32] {
+        &self.items[self.range(lists)]
+    }
+
+    /// Where those items are in [`Lists::items`], to index an array that runs beside it.
+    #[inline]
+    pub fn range(&self, lists: Range<u32>) -> Range<usize> {
+        match (self.starts.get(lists.start as usize), self.starts.get(lists.end as usize)) {
+            (Some(&start), Some(&end)) => start as usize..end as usize,
+            _ => 0..0,
+        }
+    }
+
+    pub fn items(&self) -> &[u32] {
+        &self.items
+    }
+}
