@@ -20,7 +20,8 @@ impl Span {
 
     /// The first of a list of names.
     fn name(self) -> &'static str {
-        self.text().split(' ').next().unwrap_or_default()
+        let text = self.text();
+        &text[..text.bytes().position(|byte| byte == b' ').unwrap_or(text.len())]
     }
 }
 

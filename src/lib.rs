@@ -9,6 +9,6 @@ pub mod grammar;
 mod input;
 pub mod text;
 
-pub use atomic_file::write_atomically;
+pub use atomic_file::{write_atomically, write_atomically_with};
 pub use environment::{Api, Environment};
 pub use input::{Input, InputError};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anstream::{AutoStream, ColorChoice};
 use spirule::binary::Module;
-use spirule::text::{self, DisassembleOptions};
+use spirule::text::{DisassembleOptions, Disassembly};
 use spirule::{Input, InputError};
 
 use super::assemble::report;
@@ -71,7 +71,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     let path = &arguments.input;
     let bytes = files::read(path)?;
     let input = Input::from_bytes(&bytes, None).map_err(|error| report(path, &error))?;
-    let text = text::disassemble(&Module::decode(input.words()), &options)
+    let module = Module::decode(input.words());
+    let text = Disassembly::new(&module, &options)
         .map_err(|error| report(path, &InputError { message: error.to_string(), location: None }))?;
-    files::write(&arguments.output, text.as_bytes())
+    files::write_with(&arguments.output, |out| write!(out, "{text}"))
 }

@@ -21,9 +21,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 
 /// Replaces a file all at once, so that a failed run leaves the old one whole.
 pub fn write(path: &Path, bytes: &[u8]) -> Outcome {
+    write_with(path, |out| out.write_all(bytes))
+}
+
+/// Like [`write`], for contents that `fill` writes in parts.
+pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Outcome {
     let written = match is_stream(path) {
-        true => io::stdout().write_all(bytes).and_then(|()| io::stdout().flush()),
-        false => spirule::write_atomically(path, bytes),
+        true => fill(&mut io::stdout()).and_then(|()| io::stdout().flush()),
+        false => spirule::write_atomically_with(path, fill),
     };
     match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -10,6 +10,7 @@ use super::header::stated_environment;
 use super::ids::{IdMap, Numbering};
 use super::lexer::{Lexer, Token};
 use super::number::{NumberType, parse_word};
+use super::pool::Pool;
 use crate::Environment;
 use crate::binary::MAGIC;
 use crate::grammar::{Enumerant, ExtendedSet, Form, Kind, Op};
@@ -35,16 +36,14 @@ pub struct Assembly {
     pub words: Vec<u32>,
     /// The bytes of the source that hold each instruction, in order.
     pub spans: Vec<Range<usize>>,
-    /// Each id, and where its name ends in `name_text`.
-    name_ends: Vec<(u32, usize)>,
-    name_text: String,
+    names: Pool,
+    named_ids: Vec<u32>,
 }
 
 impl Assembly {
     /// Each id and the source's name for it, without the `%`. Ids whose numbers were preserved are left out.
     pub fn names(&self) -> impl Iterator<Item = (u32, &str)> {
-        let mut start = 0;
-        self.name_ends.iter().map(move |&(id, end)| (id, &self.name_text[std::mem::replace(&mut start, end)..end]))
+        self.named_ids.iter().zip(0..u32::MAX).map(|(&id, number)| (id, self.names.get(number)))
     }
 }
 
@@ -72,13 +71,7 @@ pub fn assemble(source: &str, options: &AssembleOptions) -> Result<Assembly, Ass
     }
     let Assembler { mut words, spans, ids, .. } = assembler;
     words[BOUND_WORD] = ids.bound;
-    let mut name_text = String::new();
-    let store = |(id, name)| {
-        name_text.push_str(name);
-        (id, name_text.len())
-    };
-    let name_ends = ids.names.into_iter().map(store).collect();
-    Ok(Assembly { words, spans, name_ends, name_text })
+    Ok(Assembly { words, spans, names: ids.names, named_ids: ids.named_ids })
 }
 
 #[derive(Clone, Copy)]
@@ -180,7 +173,7 @@ impl<'s> Assembler<'s> {
         }
         self.words.push(0);
         if op.has_type() {
-            self.required("result type", Kind::IdResultType)?;
+            self.required(None, Kind::IdResultType)?;
         }
         if let Some(result) = result {
             self.id(result)?;

@@ -1,6 +1,6 @@
 //! Lays out a whole module as text.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use hashbrown::HashMap;
 
@@ -14,6 +14,8 @@ use crate::grammar::Op;
 const INDENT: usize = 15;
 /// Comments start no further left than this, and line up with those above them as far right as this.
 const COMMENT_COLUMNS: (usize, usize) = (50, 256);
+/// Text is handed over once there is this much, which a pipe takes in one piece.
+const PART_BYTES: usize = 60_000;
 
 /// The options of `spirule dis`. The default is its default for a file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -42,36 +44,56 @@ pub struct DisassembleOptions {
 
 /// The text of a module, or the first thing in it that could not be decoded.
 pub fn disassemble(module: &Module, options: &DisassembleOptions) -> Result<String, DecodeError> {
-    let unknown = unknown_instructions(module, options)?;
-    let names = if options.raw_ids { Names::default() } else { Names::friendly(module) };
-    let strings = if options.escape_controls { Strings::Terminal } else { Strings::Exact };
-    let mut page = Page {
-        printer: Printer::new(&names, strings, options.color),
-        options,
-        indent: if options.no_indent { 0 } else { INDENT },
-        unknown,
-        headings: Vec::new(),
-        decorations: HashMap::new(),
-        comment_column: 0,
-    };
-    page.printer.out.reserve(module.words().len() * 16);
-    if !options.no_header {
-        page.printer.out.push_str(&header::comments(module.header()));
+    Ok(Disassembly::new(module, options)?.to_string())
+}
+
+/// The text of a module. Displaying it writes some lines at a time, so the whole need never be in memory.
+pub struct Disassembly<'m> {
+    module: &'m Module<'m>,
+    options: DisassembleOptions,
+    unknown: Vec<usize>,
+}
+
+impl<'m> Disassembly<'m> {
+    /// Fails with the first thing in the module that could not be decoded.
+    pub fn new(module: &'m Module<'m>, options: &DisassembleOptions) -> Result<Self, DecodeError> {
+        Ok(Self { module, options: *options, unknown: unknown_instructions(module, options)? })
     }
-    let by_blocks = options.nested_indent || options.reorder_blocks;
-    let mut body = Vec::new();
-    for instruction in module.instructions() {
-        if instruction.op() == Op::FunctionEnd {
-            page.body(&std::mem::take(&mut body));
+}
+
+impl fmt::Display for Disassembly<'_> {
+    fn fmt(&self, sink: &mut fmt::Formatter) -> fmt::Result {
+        let Self { module, options, unknown } = self;
+        let names = if options.raw_ids { Names::default() } else { Names::friendly(module) };
+        let strings = if options.escape_controls { Strings::Terminal } else { Strings::Exact };
+        let mut page = Page {
+            printer: Printer::new(&names, strings, options.color),
+            options,
+            sink,
+            indent: if options.no_indent { 0 } else { INDENT },
+            unknown,
+            headings: Vec::new(),
+            decorations: HashMap::new(),
+            comment_column: 0,
+        };
+        if !options.no_header {
+            page.printer.out.push_str(&header::comments(module.header()));
         }
-        if by_blocks && (instruction.op() == Op::Label || !body.is_empty()) {
-            body.push(instruction);
-        } else {
-            page.line(instruction, 0);
+        let by_blocks = options.nested_indent || options.reorder_blocks;
+        let mut body = Vec::new();
+        for instruction in module.instructions() {
+            if instruction.op() == Op::FunctionEnd {
+                page.body(&std::mem::take(&mut body))?;
+            }
+            if by_blocks && (instruction.op() == Op::Label || !body.is_empty()) {
+                body.push(instruction);
+            } else {
+                page.line(instruction, 0)?;
+            }
         }
+        page.body(&body)?;
+        page.flush()
     }
-    page.body(&body);
-    Ok(page.printer.out)
 }
 
 /// The numbers of the instructions to print as OpUnknown, in order.
@@ -92,8 +114,9 @@ fn unknown_instructions(module: &Module, options: &DisassembleOptions) -> Result
 struct Page<'a> {
     printer: Printer<'a>,
     options: &'a DisassembleOptions,
+    sink: &'a mut dyn Write,
     indent: usize,
-    unknown: Vec<usize>,
+    unknown: &'a [usize],
     /// The headings printed so far.
     headings: Vec<&'static str>,
     /// By id, the text of the decorations met so far.
@@ -103,16 +126,24 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
-    fn body(&mut self, body: &[Instruction]) {
+    fn flush(&mut self) -> fmt::Result {
+        self.sink.write_str(&self.printer.out)?;
+        self.printer.out.clear();
+        self.printer.invisible = 0;
+        Ok(())
+    }
+
+    fn body(&mut self, body: &[Instruction]) -> fmt::Result {
         if body.is_empty() {
-            return;
+            return Ok(());
         }
         for block in blocks::arrange(body, self.options.reorder_blocks) {
             for &instruction in &body[block.instructions] {
                 let depth = block.depth + usize::from(instruction.op() != Op::Label);
-                self.line(instruction, if self.options.nested_indent { depth * 2 } else { 0 });
+                self.line(instruction, if self.options.nested_indent { depth * 2 } else { 0 })?;
             }
         }
+        Ok(())
     }
 
     #[inline]
@@ -125,7 +156,10 @@ impl Page<'_> {
         }
     }
 
-    fn line(&mut self, instruction: Instruction, nesting: usize) {
+    fn line(&mut self, instruction: Instruction, nesting: usize) -> fmt::Result {
+        if self.printer.out.len() >= PART_BYTES {
+            self.flush()?;
+        }
         if self.options.comments {
             self.heading(instruction);
         }
@@ -134,7 +168,7 @@ impl Page<'_> {
             self.printer.unknown(instruction.words());
             self.printer.out.push_str("  ; ids here are plain numbers, which the bound does not count\n");
             self.comment_column = 0;
-            return;
+            return Ok(());
         }
         if self.options.nested_indent && instruction.op() == Op::Label {
             self.printer.out.push('\n');
@@ -154,7 +188,7 @@ impl Page<'_> {
         if self.options.offsets || self.options.comments {
             self.comment(instruction, self.printer.out.len() - self.printer.invisible - start);
         }
-        self.printer.out.push('\n');
+        self.printer.out.write_char('\n')
     }
 
     fn heading(&mut self, instruction: Instruction) {

@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use super::lexer::Lexer;
 use super::number::parse_word;
+use super::pool::{Pool, PoolIndex};
 
 /// A value for each id. Ids below a limit that follows the input's size index an array, and the rest are hashed.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +50,12 @@ pub fn plain_number(name: &str) -> Option<u32> {
     digits.iter().try_fold(0, append)?.try_into().ok()
 }
 
+/// Never stops early, so that many bytes are checked at once.
+pub fn is_name(bytes: &[u8]) -> bool {
+    bytes.iter().fold(!bytes.is_empty(), |all, &byte| all & is_name_byte(byte))
+}
+
+#[inline]
 pub fn is_name_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
@@ -59,19 +66,29 @@ pub struct Numbering<'s> {
     preserve_numeric: bool,
     /// The numbers that the source spells out, which no other name may take. Found when first needed.
     reserved: Option<BTreeSet<u32>>,
-    by_name: HashMap<&'s str, u32>,
+    by_name: PoolIndex,
     /// Most names in a disassembly are numbers, and these need no hashing.
     by_number: IdMap<u32>,
     last_given: u32,
     pub bound: u32,
-    /// Each id that was given a number here, and its name.
-    pub names: Vec<(u32, &'s str)>,
+    /// The names that were given a number here, and beside them those numbers.
+    pub names: Pool,
+    pub named_ids: Vec<u32>,
 }
 
 impl<'s> Numbering<'s> {
     pub fn new(source: &'s str, preserve_numeric: bool) -> Self {
-        let (by_name, by_number) = (HashMap::new(), IdMap::new(source.len() / 4));
-        Self { source, preserve_numeric, reserved: None, by_name, by_number, last_given: 0, bound: 1, names: vec![] }
+        Self {
+            source,
+            preserve_numeric,
+            reserved: None,
+            by_name: PoolIndex::default(),
+            by_number: IdMap::new(source.len() / 4),
+            last_given: 0,
+            bound: 1,
+            names: Pool::default(),
+            named_ids: Vec::new(),
+        }
     }
 
     /// The id for the name after a `%`, unless that is no name.
@@ -81,13 +98,13 @@ impl<'s> Numbering<'s> {
         let known = match number {
             Some(number) if self.preserve_numeric => return Some(self.admit(number)),
             Some(number) => self.by_number.get(number),
-            None => self.by_name.get(name).copied().unwrap_or(0),
+            None => self.by_name.find(&self.names, name).map_or(0, |at| self.named_ids[at as usize]),
         };
         if known != 0 { Some(known) } else { self.add(name, number) }
     }
 
     fn add(&mut self, name: &'s str, number: Option<u32>) -> Option<u32> {
-        if name.is_empty() || !name.bytes().all(is_name_byte) {
+        if !is_name(name.as_bytes()) {
             return None;
         }
         self.last_given += 1;
@@ -107,10 +124,13 @@ impl<'s> Numbering<'s> {
         }
         let id = self.last_given;
         match number {
-            Some(number) => *self.by_number.slot(number) = id,
-            None => _ = self.by_name.insert(name, id),
-        }
-        self.names.push((id, name));
+            Some(number) => {
+                *self.by_number.slot(number) = id;
+                self.names.push(name)
+            }
+            None => self.by_name.add(&mut self.names, name),
+        };
+        self.named_ids.push(id);
         Some(self.admit(id))
     }
 

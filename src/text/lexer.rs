@@ -46,6 +46,18 @@ static CLASSES: [Class; 256] = {
     classes
 };
 
+const fn each(byte: u8) -> u64 {
+    u64::from_le_bytes([byte; 8])
+}
+
+/// How many of these bytes, from the first, are certainly of [`Class::Word`].
+#[inline(always)]
+fn plain_word_bytes(bytes: u64) -> usize {
+    let below = |bytes: u64, limit: u8| bytes.wrapping_sub(each(limit)) & !bytes & each(0x80);
+    let doubtful = below(bytes, b'-') | below(bytes ^ each(b';'), 1) | below(bytes ^ each(b'\\'), 1);
+    doubtful.trailing_zeros() as usize / 8
+}
+
 pub struct Lexer<'s> {
     pub source: &'s str,
     /// The token that [`Lexer::bump`] gives next.
@@ -98,10 +110,19 @@ impl<'s> Lexer<'s> {
     }
 
     #[inline(always)]
+    fn eight(&self, at: usize) -> Option<u64> {
+        self.source.as_bytes().get(at..)?.first_chunk().copied().map(u64::from_le_bytes)
+    }
+
+    #[inline(always)]
     fn skip_space(&self, mut at: usize) -> usize {
         loop {
             match self.class(at) {
-                Some(Class::Space) => at += 1,
+                Some(Class::Space) => {
+                    at += 1;
+                    // Indentation goes by eight bytes at a time.
+                    at += self.eight(at).map_or(0, |bytes| (bytes ^ each(b' ')).trailing_zeros() as usize / 8);
+                }
                 Some(Class::Comment) => at = self.source[at..].find('\n').map_or(self.source.len(), |end| at + end),
                 _ => return at,
             }
@@ -113,6 +134,7 @@ impl<'s> Lexer<'s> {
         let mut at = start;
         while self.class(at) == Some(Class::Word) {
             at += 1;
+            at += self.eight(at).map_or(0, plain_word_bytes);
         }
         match self.class(at) {
             Some(Class::Quote | Class::Backslash) => self.quoted_end(at),

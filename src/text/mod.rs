@@ -12,10 +12,11 @@ pub(crate) mod lexer;
 mod names;
 mod number;
 mod operands;
+mod pool;
 mod print;
 
 pub use assemble::{AssembleOptions, Assembly, assemble};
-pub use disassemble::{DisassembleOptions, disassemble};
+pub use disassemble::{DisassembleOptions, Disassembly, disassemble};
 pub use error::AssembleError;
 pub use names::Names;
 pub use print::instruction_text;

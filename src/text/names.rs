@@ -2,11 +2,10 @@
 
 use std::borrow::Cow;
 
-use hashbrown::HashMap;
-
 use super::float::Float;
-use super::ids::{IdMap, is_name_byte, plain_number};
+use super::ids::{IdMap, is_name, is_name_byte, plain_number};
 use super::number::{NumberType, write_decimal};
+use super::pool::{Pool, PoolIndex};
 use crate::binary::{Instruction, Module, string_bytes};
 use crate::grammar::values::Decoration;
 use crate::grammar::{Enumerant, Kind, Op};
@@ -27,14 +26,20 @@ enum Name {
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     by_id: IdMap<Name>,
-    spelled: Vec<Box<str>>,
+    spelled: Pool,
 }
 
 impl Names {
     /// Distinct names such as `main` and `v4float`, from OpName, built-ins, types and constants.
     pub fn friendly(module: &Module) -> Self {
-        let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Vec::new() };
-        let mut namer = Namer { names, taken: HashMap::new(), numbers_taken: false };
+        let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Pool::default() };
+        let mut namer = Namer {
+            names,
+            taken: PoolIndex::default(),
+            suffixes: Vec::new(),
+            scratch: String::new(),
+            numbers_taken: false,
+        };
         module.instructions().for_each(|instruction| namer.visit(instruction));
         if namer.numbers_taken {
             // An id that nothing defines must not share its number with another's name.
@@ -53,7 +58,7 @@ impl Names {
     #[inline]
     pub(super) fn spelling(&self, id: u32) -> Option<&str> {
         match self.by_id.get(id) {
-            Name::Spelled(index) => Some(&self.spelled[index as usize]),
+            Name::Spelled(index) => Some(self.spelled.get(index)),
             Name::Undecided | Name::Number => None,
         }
     }
@@ -65,26 +70,23 @@ impl Names {
             None => write_decimal(id.into(), out),
         }
     }
-
-    fn insert(&mut self, id: u32, name: &str) {
-        *self.by_id.slot(id) = Name::Spelled(self.spelled.len() as u32);
-        self.spelled.push(name.into());
-    }
 }
 
 impl<'n> FromIterator<(u32, &'n str)> for Names {
     fn from_iter<Pairs: IntoIterator<Item = (u32, &'n str)>>(pairs: Pairs) -> Self {
         let pairs = pairs.into_iter();
-        let mut names = Self { by_id: IdMap::new(pairs.size_hint().0 + 1), spelled: Vec::new() };
-        pairs.for_each(|(id, name)| names.insert(id, name));
+        let mut names = Self { by_id: IdMap::new(pairs.size_hint().0 + 1), spelled: Pool::default() };
+        pairs.for_each(|(id, name)| *names.by_id.slot(id) = Name::Spelled(names.spelled.push(name)));
         names
     }
 }
 
 struct Namer {
     names: Names,
-    /// Each name in use, and the first suffix that may still be free for it.
-    taken: HashMap<String, u32>,
+    taken: PoolIndex,
+    /// Beside each name: the first suffix that may still be free for it.
+    suffixes: Vec<u32>,
+    scratch: String,
     /// Whether any name in `taken` is a number.
     numbers_taken: bool,
 }
@@ -151,7 +153,7 @@ impl Namer {
 
     #[inline]
     fn number(&mut self, id: u32) {
-        if self.numbers_taken && self.taken.contains_key(&id.to_string()) {
+        if self.numbers_taken && self.find(&id.to_string()).is_some() {
             self.name(id, id.to_string().as_bytes());
         } else if self.is_undecided(id) {
             *self.names.by_id.slot(id) = Name::Number;
@@ -163,28 +165,39 @@ impl Namer {
         if !self.is_undecided(id) {
             return;
         }
-        let base: String = match wanted.len() {
-            0 => "_".to_owned(),
-            1..=LONGEST_NAME => wanted.iter().map(|&byte| if is_name_byte(byte) { byte.into() } else { '_' }).collect(),
-            _ => id.to_string(),
-        };
-        let number = plain_number(&base);
+        let mut name = std::mem::take(&mut self.scratch);
+        name.clear();
+        match (wanted.len(), std::str::from_utf8(wanted)) {
+            (0, _) => name.push('_'),
+            (..=LONGEST_NAME, Ok(text)) if is_name(wanted) => name.push_str(text),
+            (..=LONGEST_NAME, _) => {
+                name.extend(wanted.iter().map(|&it| if is_name_byte(it) { it.into() } else { '_' }))
+            }
+            _ => write_decimal(id.into(), &mut name),
+        }
+        let number = plain_number(&name);
         self.numbers_taken |= number.is_some();
         let in_use_as_number = number.is_some_and(|number| self.names.by_id.get(number) == Name::Number);
-        let Some(mut suffix) = self.taken.get(&base).copied().or(in_use_as_number.then_some(0)) else {
-            self.names.insert(id, &base);
-            self.taken.insert(base, 0);
-            return;
-        };
-        let name = loop {
-            let name = format!("{base}_{suffix}");
-            suffix += 1;
-            if !self.taken.contains_key(&name) {
-                break name;
+        if let Some(base) = self.find(&name).or_else(|| in_use_as_number.then(|| self.take(&name))) {
+            name.push('_');
+            let stem = name.len();
+            while name.len() == stem || self.find(&name).is_some() {
+                name.truncate(stem);
+                write_decimal(self.suffixes[base as usize].into(), &mut name);
+                self.suffixes[base as usize] += 1;
             }
-        };
-        self.names.insert(id, &name);
-        self.taken.extend([(name, 0), (base, suffix)]);
+        }
+        *self.names.by_id.slot(id) = Name::Spelled(self.take(&name));
+        self.scratch = name;
+    }
+
+    fn find(&self, name: &str) -> Option<u32> {
+        self.taken.find(&self.names.spelled, name)
+    }
+
+    fn take(&mut self, name: &str) -> u32 {
+        self.suffixes.push(0);
+        self.taken.add(&mut self.names.spelled, name)
     }
 }
 

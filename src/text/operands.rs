@@ -36,19 +36,21 @@ impl<'s> Assembler<'s> {
     #[inline]
     fn operand(&mut self, spec: &OperandSpec) -> Parsed {
         let Category::Pair(first, second) = spec.kind.category() else {
-            return self.required(spec.name(), spec.kind);
+            return self.required(Some(spec), spec.kind);
         };
-        self.required(spec.name(), first)?;
+        self.required(Some(spec), first)?;
         // An odd number of ids is left for validation to report.
-        if first == second && !self.has_operand() { Ok(()) } else { self.required(spec.name(), second) }
+        if first == second && !self.has_operand() { Ok(()) } else { self.required(Some(spec), second) }
     }
 
-    pub(super) fn required(&mut self, name: &str, kind: Kind) -> Parsed {
+    /// Reads one operand of `kind`. The result type has no `spec`.
+    #[inline]
+    pub(super) fn required(&mut self, spec: Option<&OperandSpec>, kind: Kind) -> Parsed {
         if self.unchecked {
             return Ok(());
         }
         if !self.lexer.at_operand() {
-            return Err(self.missing(name, kind));
+            return Err(self.missing(spec.map_or("type", OperandSpec::name), kind));
         }
         if self.lexer.current.text.starts_with('!') {
             self.unchecked = true;
@@ -204,7 +206,7 @@ impl<'s> Assembler<'s> {
             self.words.push(number.ok_or_else(|| token.unknown(what, ops().flat_map(Op::names)))?);
         }
         while non_semantic && self.has_operand() {
-            self.required("operand", Kind::IdRef)?;
+            self.required(None, Kind::IdRef)?;
         }
         Ok(())
     }
