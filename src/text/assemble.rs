@@ -52,6 +52,7 @@ pub fn assemble(source: &str, options: &AssembleOptions) -> Result<Assembly, Ass
     let environment = options.environment.or_else(|| stated_environment(source)).unwrap_or_default();
     let mut assembler = Assembler {
         lexer: Lexer::new(source),
+        crlf_lines: None,
         environment,
         words: Vec::with_capacity(source.len() / 8),
         spans: Vec::with_capacity(source.len() / 32),
@@ -82,6 +83,8 @@ pub(super) struct Import {
 
 pub(super) struct Assembler<'s> {
     pub lexer: Lexer<'s>,
+    /// Whether lines end in CRLF. Found when first needed.
+    pub crlf_lines: Option<bool>,
     environment: Environment,
     pub words: Vec<u32>,
     spans: Vec<Range<usize>>,

@@ -39,8 +39,9 @@ impl Token<'_> {
     pub(super) fn unknown<'k>(self, what: &str, known: impl Iterator<Item = &'k str>) -> Box<AssembleError> {
         let written: String = self.text.chars().take(LONGEST_QUOTE).flat_map(char::to_lowercase).collect();
         let distance = |name: &str| strsim::osa_distance(&written, &name.to_lowercase());
-        let nearest = known.map(|name| (distance(name), name)).min();
-        let advice = match nearest.filter(|&(distance, _)| distance <= written.len().div_ceil(3)) {
+        let allowed = written.len().div_ceil(3);
+        let candidates = known.filter(|name| name.len().abs_diff(written.len()) <= allowed);
+        let advice = match candidates.map(|name| (distance(name), name)).min().filter(|nearest| nearest.0 <= allowed) {
             Some((_, name)) => format!("; did you mean `{name}`?"),
             None => String::new(),
         };

@@ -158,11 +158,15 @@ impl<'s> Lexer<'s> {
         at.min(self.source.len())
     }
 
-    /// Whether the line that holds `token` ends in CRLF. A last line with no ending goes by the one before.
-    pub fn line_ends_in_crlf(&self, token: Token) -> bool {
-        let end = token.span().end;
-        let newline = self.source[end..].find('\n').map(|at| end + at);
-        let newline = newline.or_else(|| self.source[..token.start].rfind('\n'));
-        newline.is_some_and(|at| self.source[..at].ends_with('\r'))
+    /// Whether the first line break outside a string is CRLF.
+    pub fn has_crlf_lines(source: &'s str) -> bool {
+        let mut lexer = Self::new(source);
+        loop {
+            match source[lexer.previous_end..lexer.current.start].split_once('\n') {
+                Some((line, _)) => return line.ends_with('\r'),
+                None if lexer.at_end() => return false,
+                None => lexer.bump(),
+            };
+        }
     }
 }

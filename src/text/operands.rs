@@ -2,7 +2,7 @@
 
 use super::assemble::{Assembler, Import};
 use super::error::{AssembleError, Parsed};
-use super::lexer::Token;
+use super::lexer::{Lexer, Token};
 use super::number::{NumberType, parse_word};
 use crate::binary::string_bytes;
 use crate::grammar::{Category, Enumerant, ExtendedSet, Form, Kind, Op, OperandSpec, Quantifier};
@@ -123,7 +123,8 @@ impl<'s> Assembler<'s> {
             return Err(token.error("a string cannot hold a zero byte".to_owned()));
         }
         // Where the file's own lines end in CRLF, so do those inside its strings.
-        let crlf = body.contains("\r\n") && self.lexer.line_ends_in_crlf(token);
+        let crlf =
+            body.contains("\r\n") && *self.crlf_lines.get_or_insert_with(|| Lexer::has_crlf_lines(self.lexer.source));
         let unix = crlf.then(|| body.replace("\r\n", "\n"));
         let mut rest = unix.as_deref().unwrap_or(body);
 
