@@ -68,26 +68,18 @@ impl<'b> Input<'b> {
             }
             return Ok(Self(Content::Words(binary_words(&bytes)?.into_owned().into())));
         }
-        Self::assembled(source, damaged, &AssembleOptions { environment: environment.into(), ..Default::default() })
+        let options = AssembleOptions { environment: environment.into(), ..Default::default() };
+        let assembly = checked(&source, damaged, text::assemble(&source, &options))?;
+        Ok(Self(Content::Assembled(source, assembly)))
     }
 
-    /// Reads assembly alone, in UTF-8, or in UTF-16 after a byte-order mark.
-    pub fn from_assembly(bytes: &'b [u8], options: &AssembleOptions) -> Result<Self, InputError> {
+    /// Reads assembly alone, in UTF-8, or in UTF-16 after a byte-order mark, and keeps only the words.
+    pub fn from_assembly(bytes: &[u8], options: &AssembleOptions) -> Result<Self, InputError> {
         if starts_with_magic(bytes) {
             return Err(InputError::new("this is already a SPIR-V binary, not assembly"));
         }
         let (source, damaged) = decode_text(bytes)?;
-        Self::assembled(source, damaged, options)
-    }
-
-    fn assembled(source: Cow<'b, str>, damaged: bool, options: &AssembleOptions) -> Result<Self, InputError> {
-        let assembly = text::assemble(&source, options).map_err(|error| explain(&source, error))?;
-        // Bytes that are not UTF-8 do no harm in a comment, but would change a string.
-        if damaged && let Some(token) = Lexer::tokens(&source).find(|token| token.text.contains('\u{fffd}')) {
-            let message = "this string is not valid UTF-8; save the file as UTF-8".to_owned();
-            return Err(InputError::in_text(&source, AssembleError { message, span: token.span() }));
-        }
-        Ok(Self(Content::Assembled(source, assembly)))
+        Ok(Self(Content::Words(checked(&source, damaged, text::assemble_words(&source, options))?.into())))
     }
 
     /// The module, in the byte order that it came in.
@@ -145,11 +137,28 @@ fn decode_text(bytes: &[u8]) -> Result<(Cow<'_, str>, bool), InputError> {
             start.join(" ")
         )));
     }
-    Ok((source, damaged))
+    // With carriage returns alone for line breaks, the first comment would swallow the whole module.
+    Ok((if source.contains('\n') { source } else { source.replace('\r', "\n").into() }, damaged))
+}
+
+/// Finishes assembling. Bytes that were not UTF-8 do no harm in a comment, but would change a string.
+fn checked<T>(source: &str, damaged: bool, assembled: Result<T, AssembleError>) -> Result<T, InputError> {
+    let assembled = assembled.map_err(|error| explain(source, error))?;
+    if damaged && let Some(token) = Lexer::tokens(source).find(|token| token.text.contains('\u{fffd}')) {
+        let message = "this string is not valid UTF-8; save the file as UTF-8".to_owned();
+        return Err(InputError::in_text(source, AssembleError { message, span: token.span() }));
+    }
+    Ok(assembled)
 }
 
 /// Text that fails at its very first token is more likely another language than bad assembly.
-fn explain(source: &str, error: AssembleError) -> InputError {
+fn explain(source: &str, mut error: AssembleError) -> InputError {
+    let culprit = &source[error.span.clone()];
+    if culprit.contains("\x1b[") {
+        error.message += "; the text holds colour codes, so disassemble it again with --no-color";
+    } else if culprit.contains('\u{a0}') {
+        error.message += "; replace its no-break spaces with plain ones";
+    }
     let first = Lexer::new(source).current;
     let is_foreign = first.span() == error.span && !first.is_opcode() && !first.text.starts_with(['%', '!']);
     let has_opcodes = || source.contains("OpCapability") || source.contains("OpMemoryModel");

@@ -29,7 +29,7 @@ fn an_aligned_binary_is_borrowed_and_any_other_is_copied() {
 #[test]
 fn assembly_reads_the_same_however_it_was_saved() {
     let crlf = SOURCE.replace('\n', "\r\n");
-    for text in [SOURCE, &crlf, crlf.trim_end()] {
+    for text in [SOURCE, &crlf, crlf.trim_end(), &SOURCE.replace('\n', "\r")] {
         assert_eq!(read(text.as_bytes()), WORDS);
         assert_eq!(read(format!("\u{feff}{text}").as_bytes()), WORDS);
         assert_eq!(read(&utf16(text, u16::to_le_bytes)), WORDS);
@@ -66,6 +66,8 @@ fn what_is_no_module_gets_its_likely_cause() {
         (&binary()[4..], "starts with the bytes 00 02 01 00"),
         (&utf16("\x03\x02#\x07\0\0", u16::to_le_bytes), "PowerShell"),
         (b"0x07230203,\n  0x1000g", "line 2, column 3: this hex dump"),
+        (b"OpCapability\xc2\xa0Shader", "no-break spaces"),
+        (b"\x1b[34m%a\x1b[0m = OpTypeVoid", "colour codes"),
         (b"0x12345678", "magic number"),
         (b"OpNop\nOpName %a \"caf\xe9\"", "line 2, column 11: this string is not valid UTF-8"),
         (b"opCapability Shader ; void main\nOpMemoryModel", "line 1, column 1: an instruction starts with"),

@@ -49,14 +49,23 @@ impl Assembly {
 
 /// Assembles `source`, and stops at its first error. It checks only what encoding needs.
 pub fn assemble(source: &str, options: &AssembleOptions) -> Result<Assembly, AssembleError> {
+    run(source, options, true)
+}
+
+/// The words of [`assemble`] alone, without the memory for where they came from.
+pub(crate) fn assemble_words(source: &str, options: &AssembleOptions) -> Result<Vec<u32>, AssembleError> {
+    Ok(run(source, options, false)?.words)
+}
+
+fn run(source: &str, options: &AssembleOptions, keep_origins: bool) -> Result<Assembly, AssembleError> {
     let environment = options.environment.or_else(|| stated_environment(source)).unwrap_or_default();
     let mut assembler = Assembler {
         lexer: Lexer::new(source),
         crlf_lines: None,
         environment,
         words: Vec::with_capacity(source.len() / 8),
-        spans: Vec::with_capacity(source.len() / 32),
-        ids: Numbering::new(source, options.preserve_numeric_ids),
+        spans: keep_origins.then(Vec::new),
+        ids: Numbering::new(source, options.preserve_numeric_ids, keep_origins),
         types: HashMap::new(),
         value_types: IdMap::new(source.len() / 4),
         imports: HashMap::new(),
@@ -72,7 +81,7 @@ pub fn assemble(source: &str, options: &AssembleOptions) -> Result<Assembly, Ass
     }
     let Assembler { mut words, spans, ids, .. } = assembler;
     words[BOUND_WORD] = ids.bound;
-    Ok(Assembly { words, spans, names: ids.names, named_ids: ids.named_ids })
+    Ok(Assembly { words, spans: spans.unwrap_or_default(), names: ids.names, named_ids: ids.named_ids })
 }
 
 #[derive(Clone, Copy)]
@@ -87,7 +96,7 @@ pub(super) struct Assembler<'s> {
     pub crlf_lines: Option<bool>,
     environment: Environment,
     pub words: Vec<u32>,
-    spans: Vec<Range<usize>>,
+    spans: Option<Vec<Range<usize>>>,
     pub ids: Numbering<'s>,
     /// Each declared type, and how it encodes literals if it is a number.
     pub types: HashMap<u32, Option<NumberType>>,
@@ -119,7 +128,9 @@ impl<'s> Assembler<'s> {
             }
             _ => return Err(self.stray(first)),
         }
-        self.spans.push(first.start..self.lexer.previous_end);
+        if let Some(spans) = &mut self.spans {
+            spans.push(first.start..self.lexer.previous_end);
+        }
         Ok(())
     }
 
@@ -254,11 +265,12 @@ impl<'s> Assembler<'s> {
         while self.lexer.at_operand() {
             let token = self.lexer.current;
             self.unchecked_operand()?;
+            let Some(spans) = &mut self.spans else { continue };
             while let Some(first) = self.words.get(next) {
-                self.spans.push(token.span());
+                spans.push(token.span());
                 next += (first >> 16).max(1) as usize;
             }
-            if let Some(span) = self.spans.last_mut() {
+            if let Some(span) = spans.last_mut() {
                 span.end = token.span().end;
             }
         }

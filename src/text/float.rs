@@ -5,7 +5,7 @@
 
 use std::fmt::Write;
 
-use super::number::{split_sign, strip_hex_prefix};
+use super::number::{split_sign, strip_hex_prefix, write_decimal};
 use crate::grammar::Kind;
 
 const MALFORMED: &str = "is not a literal for a";
@@ -102,7 +102,7 @@ impl Float {
         let start = out.len();
         let (single, double) = (f32::from_bits(bits as u32), f64::from_bits(bits));
         match self {
-            Self::Binary(SINGLE) if single.is_normal() || single == 0.0 => write_general(single.into(), 9, out),
+            Self::Binary(SINGLE) if single.is_normal() || single == 0.0 => write_single(single, out),
             Self::Binary(DOUBLE) if double.is_normal() || double == 0.0 => write_general(double, 17, out),
             Self::Binary(layout) => write_hex(layout.decode(bits), out),
             Self::PowerOfTwo => write_hex(Exact { negative: false, mantissa: 1, exponent: bits as i64 - 127 }, out),
@@ -206,6 +206,23 @@ fn write_hex(Exact { negative, mantissa, exponent }: Exact, out: &mut String) {
     let _ = write!(out, "1{point}{fraction}p{:+}", exponent + i64::from(top_bit));
 }
 
+/// Writes like C's `%.9g`.
+fn write_single(value: f32, out: &mut String) {
+    // Times a power of ten up to the twelfth, 24 bits still fit a double's 53, so this finds nine digits exactly.
+    let scaled = |decimals: u32| f64::from(value.abs()) * 10u64.pow(decimals) as f64;
+    let Some(decimals) = (0..=12).find(|&decimals| value == 0.0 || (1e8..1e9).contains(&scaled(decimals))) else {
+        return write_general(value.into(), 9, out);
+    };
+    let (digits, unit) = (scaled(decimals).round_ties_even() as u64, 10u64.pow(decimals));
+    out.push_str(if value.is_sign_negative() { "-" } else { "" });
+    write_decimal(digits / unit, out);
+    if digits % unit != 0 {
+        // The added unit keeps the fraction's leading zeros.
+        out.push('.');
+        out.push_str(itoa::Buffer::new().format(unit + digits % unit)[1..].trim_end_matches('0'));
+    }
+}
+
 /// Writes like C's `%.{digits}g`.
 fn write_general(value: f64, digits: usize, out: &mut String) {
     fn trimmed(number: &str) -> &str {
@@ -217,5 +234,17 @@ fn write_general(value: f64, digits: usize, out: &mut String) {
     match (digits - 1).checked_add_signed(-exponent).filter(|_| exponent >= -4) {
         Some(decimals) => out.push_str(trimmed(&format!("{value:.decimals$}"))),
         None => _ = write!(out, "{}e{exponent:+03}", trimmed(mantissa)),
+    }
+}
+
+#[test]
+fn the_short_way_to_write_a_single_agrees_with_the_general_one() {
+    let near_tens = (-6..11).flat_map(|power| (0..5).map(move |step| 10f32.powi(power).to_bits() + step - 2));
+    let halves = (0..2000).map(|step| (1_000_000.0 + step as f32 / 16.0).to_bits());
+    for bits in (0x3500_0000..0x5000_0000).step_by(9973).chain(near_tens).chain(halves) {
+        let (mut short, mut general) = (String::new(), String::new());
+        write_single(f32::from_bits(bits), &mut short);
+        write_general(f32::from_bits(bits).into(), 9, &mut general);
+        assert_eq!(short, general);
     }
 }

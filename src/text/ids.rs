@@ -64,6 +64,8 @@ pub fn is_name_byte(byte: u8) -> bool {
 pub struct Numbering<'s> {
     source: &'s str,
     preserve_numeric: bool,
+    /// Whether `names` also gets the names that are numbers.
+    list_numbers: bool,
     /// The numbers that the source spells out, which no other name may take. Found when first needed.
     reserved: Option<BTreeSet<u32>>,
     by_name: PoolIndex,
@@ -77,10 +79,11 @@ pub struct Numbering<'s> {
 }
 
 impl<'s> Numbering<'s> {
-    pub fn new(source: &'s str, preserve_numeric: bool) -> Self {
+    pub fn new(source: &'s str, preserve_numeric: bool, list_numbers: bool) -> Self {
         Self {
             source,
             preserve_numeric,
+            list_numbers,
             reserved: None,
             by_name: PoolIndex::default(),
             by_number: IdMap::new(source.len() / 4),
@@ -126,6 +129,9 @@ impl<'s> Numbering<'s> {
         match number {
             Some(number) => {
                 *self.by_number.slot(number) = id;
+                if !self.list_numbers {
+                    return Some(self.admit(id));
+                }
                 self.names.push(name)
             }
             None => self.by_name.add(&mut self.names, name),

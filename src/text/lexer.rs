@@ -81,7 +81,7 @@ impl<'s> Lexer<'s> {
         std::iter::from_fn(move || (!lexer.at_end()).then(|| lexer.bump()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bump(&mut self) -> Token<'s> {
         let start = self.following;
         let end = self.token_end(start);

@@ -15,6 +15,7 @@ mod operands;
 mod pool;
 mod print;
 
+pub(crate) use assemble::assemble_words;
 pub use assemble::{AssembleOptions, Assembly, assemble};
 pub use disassemble::{DisassembleOptions, Disassembly, disassemble};
 pub use error::AssembleError;

@@ -116,7 +116,18 @@ impl<'n> Printer<'n> {
             self.out.push(' ');
             self.paint(Color::Number, |out| out.push_str(name));
         }
-        self.operands(instruction, 0);
+        // Most instructions hold ids alone, and need no walk through the grammar.
+        let (shape, operands) = (op.shape(), instruction.operand_words());
+        if (usize::from(shape.least)..=usize::from(shape.most).min(shape.ids.trailing_ones() as usize))
+            .contains(&operands.len())
+        {
+            for &id in operands {
+                self.out.push(' ');
+                self.id(id, Color::Id);
+            }
+        } else {
+            self.operands(instruction, 0);
+        }
     }
 
     /// Writes an instruction as OpUnknown.
