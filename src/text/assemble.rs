@@ -122,8 +122,9 @@ impl<'s> Assembler<'s> {
             b"OpUnknown" => self.unknown_instruction()?,
             _ if first.is_opcode() => self.named_instruction(None)?,
             [b'%', ..] if !self.lexer.at_operand() => {
-                self.lexer.bump();
-                self.punctuation("=")?;
+                if !self.lexer.bump_with_equals() {
+                    self.punctuation("=")?;
+                }
                 self.named_instruction(Some(first))?;
             }
             _ => return Err(self.stray(first)),

@@ -50,14 +50,22 @@ pub fn plain_number(name: &str) -> Option<u32> {
     digits.iter().try_fold(0, append)?.try_into().ok()
 }
 
-/// Never stops early, so that many bytes are checked at once.
+/// Never stops early, which spares a branch for each byte.
 pub fn is_name(bytes: &[u8]) -> bool {
     bytes.iter().fold(!bytes.is_empty(), |all, &byte| all & is_name_byte(byte))
 }
 
 #[inline]
 pub fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static IN_NAMES: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+            byte += 1;
+        }
+        table
+    };
+    IN_NAMES[usize::from(byte)]
 }
 
 /// Numbers names from 1, in the order of their first mention.
@@ -85,7 +93,7 @@ impl<'s> Numbering<'s> {
             preserve_numeric,
             list_numbers,
             reserved: None,
-            by_name: PoolIndex::default(),
+            by_name: PoolIndex::with_capacity((source.len() / 256).min(1 << 16)),
             by_number: IdMap::new(source.len() / 4),
             last_given: 0,
             bound: 1,
@@ -97,47 +105,51 @@ impl<'s> Numbering<'s> {
     /// The id for the name after a `%`, unless that is no name.
     #[inline]
     pub fn id(&mut self, name: &'s str) -> Option<u32> {
-        let number = plain_number(name);
-        let known = match number {
-            Some(number) if self.preserve_numeric => return Some(self.admit(number)),
-            Some(number) => self.by_number.get(number),
-            None => self.by_name.find(&self.names, name).map_or(0, |at| self.named_ids[at as usize]),
-        };
-        if known != 0 { Some(known) } else { self.add(name, number) }
-    }
-
-    fn add(&mut self, name: &'s str, number: Option<u32>) -> Option<u32> {
-        if !is_name(name.as_bytes()) {
-            return None;
-        }
-        self.last_given += 1;
-        if self.preserve_numeric {
-            if let Some(number) = parse_word(name) {
-                self.last_given -= 1;
+        let Some(number) = plain_number(name) else {
+            let vacancy = match self.by_name.find(&self.names, name) {
+                Ok(at) => return Some(self.named_ids[at as usize]),
+                Err(_) if !is_name(name.as_bytes()) => return None,
+                Err(vacancy) => vacancy,
+            };
+            // Octal and hexadecimal numbers are preserved too.
+            if let Some(number) = self.preserve_numeric.then(|| parse_word(name)).flatten() {
                 return Some(self.admit(number));
             }
-            let numbers = || Lexer::tokens(self.source).filter_map(|token| parse_word(token.text.strip_prefix('%')?));
-            let reserved = self.reserved.get_or_insert_with(|| numbers().collect());
-            for &taken in reserved.range(self.last_given..) {
-                if taken != self.last_given {
-                    break;
-                }
-                self.last_given += 1;
+            let id = self.fresh();
+            self.by_name.add(&mut self.names, name, vacancy);
+            self.named_ids.push(id);
+            return Some(id);
+        };
+        if self.preserve_numeric {
+            return Some(self.admit(number));
+        }
+        let mut id = self.by_number.get(number);
+        if id == 0 {
+            id = self.fresh();
+            *self.by_number.slot(number) = id;
+            if self.list_numbers {
+                self.names.push(name);
+                self.named_ids.push(id);
             }
         }
-        let id = self.last_given;
-        match number {
-            Some(number) => {
-                *self.by_number.slot(number) = id;
-                if !self.list_numbers {
-                    return Some(self.admit(id));
-                }
-                self.names.push(name)
-            }
-            None => self.by_name.add(&mut self.names, name),
-        };
-        self.named_ids.push(id);
-        Some(self.admit(id))
+        Some(id)
+    }
+
+    #[inline]
+    fn fresh(&mut self) -> u32 {
+        self.last_given += 1;
+        if self.preserve_numeric {
+            self.skip_reserved();
+        }
+        self.admit(self.last_given)
+    }
+
+    #[inline(never)]
+    fn skip_reserved(&mut self) {
+        let numbers = || Lexer::tokens(self.source).filter_map(|token| parse_word(token.text.strip_prefix('%')?));
+        let reserved = self.reserved.get_or_insert_with(|| numbers().collect());
+        let run = reserved.range(self.last_given..).zip(self.last_given..).take_while(|(taken, id)| *taken == id);
+        self.last_given += run.count() as u32;
     }
 
     fn admit(&mut self, id: u32) -> u32 {

@@ -90,6 +90,17 @@ impl<'s> Lexer<'s> {
         std::mem::replace(&mut self.current, Token { text: &self.source[start..end], start })
     }
 
+    /// Passes the current token, and returns whether it also passed a `= ` after it. A shortcut for the commonest token.
+    #[inline]
+    pub fn bump_with_equals(&mut self) -> bool {
+        let found = self.source.as_bytes()[self.following..].starts_with(b"= ");
+        if found {
+            self.following = self.skip_space(self.following + 2);
+        }
+        self.bump();
+        found
+    }
+
     pub fn at_end(&self) -> bool {
         self.current.text.is_empty()
     }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::float::Float;
 use super::ids::{IdMap, is_name, is_name_byte, plain_number};
 use super::number::{NumberType, write_decimal};
-use super::pool::{Pool, PoolIndex};
+use super::pool::{Pool, PoolIndex, Vacancy};
 use crate::binary::{Instruction, Module, string_bytes};
 use crate::grammar::values::Decoration;
 use crate::grammar::{Enumerant, Kind, Op};
@@ -35,7 +35,7 @@ impl Names {
         let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Pool::default() };
         let mut namer = Namer {
             names,
-            taken: PoolIndex::default(),
+            taken: PoolIndex::with_capacity(module.alike_backwards(Op::Name).count() + 64),
             suffixes: Vec::new(),
             scratch: String::new(),
             numbers_taken: false,
@@ -63,8 +63,10 @@ impl Names {
         }
     }
 
-    #[inline]
+    /// Appends `%` and the name.
+    #[inline(always)]
     pub(super) fn write(&self, id: u32, out: &mut String) {
+        out.push('%');
         match self.spelling(id) {
             Some(name) => out.push_str(name),
             None => write_decimal(id.into(), out),
@@ -153,7 +155,7 @@ impl Namer {
 
     #[inline]
     fn number(&mut self, id: u32) {
-        if self.numbers_taken && self.find(&id.to_string()).is_some() {
+        if self.numbers_taken && self.find(&id.to_string()).is_ok() {
             self.name(id, id.to_string().as_bytes());
         } else if self.is_undecided(id) {
             *self.names.by_id.slot(id) = Name::Number;
@@ -178,26 +180,39 @@ impl Namer {
         let number = plain_number(&name);
         self.numbers_taken |= number.is_some();
         let in_use_as_number = number.is_some_and(|number| self.names.by_id.get(number) == Name::Number);
-        if let Some(base) = self.find(&name).or_else(|| in_use_as_number.then(|| self.take(&name))) {
-            name.push('_');
-            let stem = name.len();
-            while name.len() == stem || self.find(&name).is_some() {
-                name.truncate(stem);
-                write_decimal(self.suffixes[base as usize].into(), &mut name);
-                self.suffixes[base as usize] += 1;
+        let vacancy = match self.find(&name) {
+            Ok(base) => self.add_suffix(base, &mut name),
+            Err(vacancy) if in_use_as_number => {
+                let base = self.take(&name, vacancy);
+                self.add_suffix(base, &mut name)
             }
-        }
-        *self.names.by_id.slot(id) = Name::Spelled(self.take(&name));
+            Err(vacancy) => vacancy,
+        };
+        *self.names.by_id.slot(id) = Name::Spelled(self.take(&name, vacancy));
         self.scratch = name;
     }
 
-    fn find(&self, name: &str) -> Option<u32> {
+    /// Makes `name`, which is taken as `base`, into one that is free.
+    fn add_suffix(&mut self, base: u32, name: &mut String) -> Vacancy {
+        name.push('_');
+        let stem = name.len();
+        loop {
+            write_decimal(self.suffixes[base as usize].into(), name);
+            self.suffixes[base as usize] += 1;
+            match self.find(name) {
+                Ok(_) => name.truncate(stem),
+                Err(vacancy) => return vacancy,
+            }
+        }
+    }
+
+    fn find(&self, name: &str) -> Result<u32, Vacancy> {
         self.taken.find(&self.names.spelled, name)
     }
 
-    fn take(&mut self, name: &str) -> u32 {
+    fn take(&mut self, name: &str, vacancy: Vacancy) -> u32 {
         self.suffixes.push(0);
-        self.taken.add(&mut self.names.spelled, name)
+        self.taken.add(&mut self.names.spelled, name, vacancy)
     }
 }
 

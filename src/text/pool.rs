@@ -1,6 +1,7 @@
 //! Many short strings in one allocation.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
+use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
@@ -22,13 +23,16 @@ impl Pool {
 
     #[inline]
     pub fn get(&self, number: u32) -> &str {
-        let start = (number as usize).checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.text[start..self.ends[number as usize]]
+        &self.text[self.range(number)]
+    }
+
+    #[inline]
+    fn range(&self, number: u32) -> Range<usize> {
+        (number as usize).checked_sub(1).map_or(0, |previous| self.ends[previous])..self.ends[number as usize]
     }
 }
 
 /// Finds strings of a [`Pool`] by their text. Its entries are a third the size of a map's.
-#[derive(Default)]
 pub struct PoolIndex {
     /// Each string's number and hash.
     table: HashTable<(u32, u32)>,
@@ -40,17 +44,27 @@ fn widen(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
+/// The hash of a string that was not found, to add it by.
+pub struct Vacancy(u32);
+
 impl PoolIndex {
-    #[inline]
-    pub fn find(&self, pool: &Pool, text: &str) -> Option<u32> {
-        let hash = self.hasher.hash_one(text) as u32;
-        self.table.find(widen(hash), |entry| entry.1 == hash && pool.get(entry.0) == text).map(|entry| entry.0)
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { table: HashTable::with_capacity(capacity), hasher: RandomState::default() }
     }
 
-    /// Adds a string that [`PoolIndex::find`] does not find.
+    #[inline(always)]
+    pub fn find(&self, pool: &Pool, text: &str) -> Result<u32, Vacancy> {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(text.as_bytes());
+        let hash = hasher.finish() as u32;
+        let matches =
+            |entry: &(u32, u32)| entry.1 == hash && pool.text.as_bytes()[pool.range(entry.0)] == *text.as_bytes();
+        self.table.find(widen(hash), matches).map(|entry| entry.0).ok_or(Vacancy(hash))
+    }
+
     #[inline]
-    pub fn add(&mut self, pool: &mut Pool, text: &str) -> u32 {
-        let (number, hash) = (pool.push(text), self.hasher.hash_one(text) as u32);
+    pub fn add(&mut self, pool: &mut Pool, text: &str, Vacancy(hash): Vacancy) -> u32 {
+        let number = pool.push(text);
         self.table.insert_unique(widen(hash), (number, hash), |entry| widen(entry.1));
         number
     }

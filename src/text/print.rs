@@ -86,10 +86,7 @@ impl<'n> Printer<'n> {
     #[inline]
     pub fn id(&mut self, id: u32, color: Color) {
         let names = self.names;
-        self.paint(color, |out| {
-            out.push('%');
-            names.write(id, out);
-        });
+        self.paint(color, |out| names.write(id, out));
     }
 
     /// Writes all that follows the `=`.
