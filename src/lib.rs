@@ -7,6 +7,7 @@ pub mod edit;
 mod environment;
 pub mod grammar;
 mod input;
+pub mod instrument;
 pub mod text;
 
 pub use atomic_file::{write_atomically, write_atomically_with};

@@ -224,6 +224,11 @@ impl<'m> Instruction<'m> {
         self.id
     }
 
+    /// The module that it is in.
+    pub fn module(self) -> &'m Module<'m> {
+        self.module
+    }
+
     /// Its operation. An extended instruction or OpSpecConstantOp gives the one that it embeds, where that is known.
     pub fn op(self) -> Op {
         self.record.op

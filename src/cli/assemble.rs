@@ -53,7 +53,7 @@ pub fn report(path: &Path, error: &InputError) -> Failure {
 }
 
 /// Replaces control characters, and keeps byte offsets.
-fn without_controls(text: &str) -> String {
+pub fn without_controls(text: &str) -> String {
     let shown = |character: char| match character {
         '\t' => character,
         '\0'..='\x1f' | '\x7f' => '?',

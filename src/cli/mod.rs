@@ -2,7 +2,9 @@
 
 mod assemble;
 mod disassemble;
+mod faults;
 mod files;
+mod instrument;
 
 use std::process::ExitCode;
 
@@ -22,6 +24,10 @@ enum Command {
     As(assemble::Arguments),
     /// Turn a binary into assembly
     Dis(disassemble::Arguments),
+    /// Make a module check each access through a buffer device address as it runs
+    Instrument(instrument::Arguments),
+    /// Explain the record buffer that instrumented shaders filled
+    Faults(faults::Arguments),
 }
 
 /// Why a command did not succeed.
@@ -38,6 +44,8 @@ pub fn main() -> ExitCode {
     let outcome: Outcome = match Arguments::parse().command {
         Command::As(arguments) => assemble::run(arguments),
         Command::Dis(arguments) => disassemble::run(arguments),
+        Command::Instrument(arguments) => instrument::run(arguments),
+        Command::Faults(arguments) => faults::run(arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
