@@ -51,7 +51,8 @@ enum Content<'b> {
 
 impl<'b> Input<'b> {
     /// Reads any of the three forms. A binary is borrowed if it is aligned, and only its size is checked: one that
-    /// stops inside an instruction is for the decoder to report. `environment` is that of [`AssembleOptions`].
+    /// stops inside an instruction is for the decoder to report. Assembly gets the version of a leading `; Version:`
+    /// comment, or else of `environment`.
     pub fn from_bytes(bytes: &'b [u8], environment: impl Into<Option<Environment>>) -> Result<Self, InputError> {
         if starts_with_magic(bytes) {
             return Ok(Self(Content::Words(binary_words(bytes)?)));
@@ -68,7 +69,8 @@ impl<'b> Input<'b> {
             }
             return Ok(Self(Content::Words(binary_words(&bytes)?.into_owned().into())));
         }
-        let options = AssembleOptions { environment: environment.into(), ..Default::default() };
+        let environment = text::stated_environment(&source).or(environment.into());
+        let options = AssembleOptions { environment, ..Default::default() };
         let assembly = checked(&source, damaged, text::assemble(&source, &options))?;
         Ok(Self(Content::Assembled(source, assembly)))
     }

@@ -1,5 +1,151 @@
+//! Rule files as text, and mistakes that point into them.
+
+use std::io;
+use std::ops::Range;
 use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+
+use crate::ir::Span;
+
 /// Reads UTF-8, or what a byte-order mark announces.
-pub fn read_text(path: &Path) -> std::io::Result<String> {
+pub fn read_text(path: &Path) -> io::Result<String> {
     Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
+}
+
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
+pub struct RuleFile {
+    /// The path within its folder, with `/`. A later file with the same name replaces an earlier one.
+    pub name: String,
+    /// The path to show.
+    pub path: String,
+    pub text: String,
+}
+
+impl RuleFile {
+    /// Every `.ron` file under `folder`, sorted by name.
+    pub fn read_folder(folder: &Path) -> io::Result<Vec<Self>> {
+        let mut files = Vec::new();
+        let hidden =
+            |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
+        for entry in walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(|entry| !hidden(entry)) {
+            let path = entry?.into_path();
+            if path.extension().is_some_and(|extension| extension == "ron") {
+                let parts = path.strip_prefix(folder).unwrap_or(&path).iter();
+                let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
+                files.push(Self { name, path: path.display().to_string(), text: read_text(&path)? });
+            }
+        }
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(files)
+    }
+}
+
+/// The files in one string, so that any slice of it knows its own place.
+pub struct Sources {
+    text: String,
+    files: Vec<(String, Range<usize>)>,
+}
+
+/// A place in one rule file.
+pub struct Location<'s> {
+    pub path: &'s str,
+    /// The whole file.
+    pub text: &'s str,
+    pub range: Range<usize>,
+}
+
+impl Location<'_> {
+    pub fn line(&self) -> usize {
+        self.text[..self.range.start].matches('\n').count() + 1
+    }
+}
+
+impl Sources {
+    pub fn new<'f>(files: impl IntoIterator<Item = &'f RuleFile>) -> Self {
+        // Offset 0 is left unused, for the empty span.
+        let mut sources = Self { text: "\n".to_owned(), files: Vec::new() };
+        for file in files {
+            let start = sources.text.len();
+            sources.text.push_str(&file.text);
+            sources.files.push((file.path.clone(), start..sources.text.len()));
+            sources.text.push('\n');
+        }
+        sources
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|(_, range)| &self.text[range.clone()])
+    }
+
+    /// The place of a slice of one of the files. Any other string gets the empty span.
+    pub fn span(&self, slice: &str) -> Span {
+        let start = slice.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        if start < self.text.len() { Span(start as u32, (start + slice.len()) as u32) } else { Span::default() }
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        &self.text[span.0 as usize..span.1 as usize]
+    }
+
+    pub fn locate(&self, span: Span) -> Option<Location<'_>> {
+        let (start, end) = (span.0 as usize, span.1 as usize);
+        let (path, file) = self.files.iter().find(|(_, file)| file.start <= start && start <= file.end)?;
+        Some(Location {
+            path,
+            text: &self.text[file.clone()],
+            range: start - file.start..end.min(file.end) - file.start,
+        })
+    }
+
+    /// Draws a mistake with its file, line, column and snippet.
+    pub fn render(&self, mistake: &Mistake, level: Level, renderer: &Renderer) -> String {
+        let snippet = |span: Span, kind: AnnotationKind, label: Option<&'static str>| {
+            let place = self.locate(span)?;
+            Some(Snippet::source(place.text).path(place.path).annotation(kind.span(place.range).label(label)))
+        };
+        let group = (level.primary_title(&mistake.message))
+            .elements(snippet(mistake.span, AnnotationKind::Primary, None))
+            .elements(mistake.related.and_then(|(span, label)| snippet(span, AnnotationKind::Context, Some(label))))
+            .elements(mistake.help.iter().map(|help| Level::HELP.message(help)));
+        renderer.render(&[group])
+    }
+
+    /// Draws each mistake as an error, without colour.
+    pub fn render_errors(&self, mistakes: &[Mistake]) -> String {
+        mistakes.iter().map(|mistake| self.render(mistake, Level::ERROR, &Renderer::plain()) + "\n\n").collect()
+    }
+}
+
+/// Something wrong in a rule file.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Mistake {
+    pub span: Span,
+    pub message: String,
+    pub help: Option<String>,
+    pub related: Option<(Span, &'static str)>,
+}
+
+impl Mistake {
+    pub fn new(span: Span, message: impl Into<String>) -> Self {
+        Self { span, message: message.into(), help: None, related: None }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn related(self, span: Span, label: &'static str) -> Self {
+        Self { related: Some((span, label)), ..self }
+    }
+
+    /// Offers the known name that is nearest to `name`.
+    pub fn nearest(self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
+        let name = name.to_lowercase();
+        let distance = |other: &str| (strsim::damerau_levenshtein(&name, &other.to_lowercase()), other.to_owned());
+        match known.into_iter().map(|other| distance(other.as_ref())).min() {
+            Some((_, nearest)) => self.help(format!("the nearest name is `{nearest}`")),
+            None => self,
+        }
+    }
 }

@@ -8,8 +8,8 @@ mod operands;
 pub use error::{DecodeError, Malformed};
 pub(crate) use module::{Buffers, Record};
 pub use module::{Header, Id, Instruction, MAGIC, Module};
-pub(crate) use operands::walk;
 pub use operands::{Operand, string_bytes};
+pub(crate) use operands::{string_words, walk};
 
 #[cfg(target_endian = "big")]
 compile_error!("strings are read in place from words, which needs a little-endian host");

@@ -11,12 +11,20 @@ pub fn is_stream(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    let read = match is_stream(path) {
-        true => io::stdin().read_to_end(&mut bytes),
-        false => std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes)),
-    };
-    read.map_err(|error| Failure::CouldNotRun(format!("cannot read {path:?}: {error}")))?;
+    read_into(path, &mut bytes).map_err(Failure::CouldNotRun)?;
     Ok(bytes)
+}
+
+/// Replaces the contents of `bytes`, whose memory can then serve many files.
+pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
+    // One word more than any module, so that the decoder refuses an endless input.
+    const MOST: u64 = spirule::binary::Module::MAX_WORDS as u64 * 4 + 4;
+    bytes.clear();
+    let read = match is_stream(path) {
+        true => io::stdin().take(MOST).read_to_end(bytes),
+        false => std::fs::File::open(path).and_then(|file| file.take(MOST).read_to_end(bytes)),
+    };
+    read.map(drop).map_err(|error| format!("cannot read {path:?}: {error}"))
 }
 
 /// Replaces a file all at once, so that a failed run leaves the old one whole.
@@ -36,4 +44,10 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
         }
         _ => Ok(()),
     }
+}
+
+/// Writes to standard error, in colour only on a terminal. If that is closed there is nobody to tell.
+pub fn print_error(text: &str) {
+    let mut stream = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
+    let _ = stream.write_all(text.as_bytes()).and_then(|()| io::stderr().write_all(&stream.into_inner()));
 }

@@ -5,6 +5,10 @@ mod disassemble;
 mod faults;
 mod files;
 mod instrument;
+mod options;
+mod render;
+mod rules;
+mod validate;
 
 use std::process::ExitCode;
 
@@ -20,6 +24,11 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Validate modules
+    Val(validate::Arguments),
+    /// Check, test and explain rule files
+    #[command(subcommand)]
+    Rules(rules::Command),
     /// Turn assembly into a binary
     As(assemble::Arguments),
     /// Turn a binary into assembly
@@ -42,6 +51,8 @@ pub type Outcome = Result<(), Failure>;
 
 pub fn main() -> ExitCode {
     let outcome: Outcome = match Arguments::parse().command {
+        Command::Val(arguments) => validate::run(arguments),
+        Command::Rules(command) => rules::run(command),
         Command::As(arguments) => assemble::run(arguments),
         Command::Dis(arguments) => disassemble::run(arguments),
         Command::Instrument(arguments) => instrument::run(arguments),
@@ -51,7 +62,7 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::Invalid) => ExitCode::from(1),
         Err(Failure::CouldNotRun(reason)) => {
-            anstream::eprintln!("error: {reason}");
+            files::print_error(&format!("error: {reason}\n"));
             ExitCode::from(2)
         }
     }

@@ -159,7 +159,7 @@ fn shape(grammar: &Grammar, op: &Op) -> String {
         _ => 0,
     };
     let head = 1 + u8::from(op.has_type) + u8::from(op.has_result) + selectors;
-    let declares_type = op.has_result && op.form == Form::Core && op.names[0].starts_with("OpType");
+    let declares_type = op.declares_type();
     format!(
         "Shape {{ has_type: {}, has_result: {}, declares_type: {declares_type}, head: {head}, least: {least}, most: {most}, ids: {ids:#x} }}",
         op.has_type, op.has_result

@@ -107,6 +107,7 @@ pub struct ExtendedSet {
 }
 
 /// The text of a grammar folder.
+#[derive(serde::Serialize, serde::Deserialize)]
 pub struct GrammarFiles {
     /// Each `*.grammar.json` as its name and contents, sorted by name.
     pub json: Vec<(String, String)>,
@@ -152,6 +153,12 @@ impl Grammar {
             Form::Extended(set) => format!("{}.{name}", self.sets[set].name),
         };
         op.names.iter().map(qualified).collect()
+    }
+}
+
+impl Op {
+    pub fn declares_type(&self) -> bool {
+        self.has_result && self.form == Form::Core && self.names[0].starts_with("OpType")
     }
 }
 

@@ -1,0 +1,161 @@
+//! Type-checks rule files against the grammar and lowers them to the IR.
+
+mod calls;
+mod declare;
+mod defs;
+mod expression;
+mod finish;
+mod loops;
+mod message;
+mod names;
+mod operands;
+mod operators;
+mod pattern;
+mod rules;
+mod scope;
+mod sets;
+mod signatures;
+mod tables;
+
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+use crate::grammar::Grammar;
+use crate::ir::{Catalog, Def, OpSet, Program, Rule, Span, Ty};
+use crate::source::{Mistake, Sources};
+use crate::syntax::Parser;
+use crate::syntax::items::{self, Item};
+
+/// The checked rules, and what tools need to know beyond running them.
+pub struct Compiled {
+    pub program: Program,
+    /// By the number in `Node::Fact`.
+    pub facts: Vec<Fact>,
+    pub declarations: Vec<Declaration>,
+}
+
+/// A function that Rust provides.
+pub struct Fact {
+    /// The method of `Facts`.
+    pub rust: String,
+    pub parameters: Vec<Ty>,
+    pub result: Ty,
+}
+
+/// Anything that a file gives a name to, other than a rule.
+pub struct Declaration {
+    /// `Def`, `Set`, `Fact` and so on.
+    pub form: &'static str,
+    pub name: String,
+    /// Its `name` field.
+    pub span: Span,
+    pub doc: String,
+    pub used: bool,
+}
+
+type Checked<T> = Result<T, Mistake>;
+
+struct Checker<'a> {
+    grammar: &'a Grammar,
+    sources: &'a Sources,
+    parser: Parser<'a>,
+
+    // What has a name.
+    types: HashMap<&'a str, Ty>,
+    /// Each enum that has a member of this name, with the member's value.
+    enumerants: HashMap<&'a str, Vec<(Ty, i64)>>,
+    ops: HashMap<String, OpSet>,
+    sets: HashMap<&'a str, sets::Set<'a>>,
+    operands: HashMap<String, Vec<operands::Accessor>>,
+    functions: HashMap<&'a str, Vec<calls::Function>>,
+    patterns: HashMap<(&'a str, usize), Rc<pattern::Pattern<'a>>>,
+    tables: Vec<tables::Table<'a>>,
+    declarations: Vec<Declaration>,
+    used: HashSet<&'a str>,
+
+    // The result so far.
+    facts: Vec<Fact>,
+    defs: Vec<Def>,
+    rules: Vec<Rule>,
+    rule_ids: HashMap<&'a str, Span>,
+    op_sets: HashMap<OpSet, u32>,
+    /// Patterns and lists that mention no variable become one definition for all their uses.
+    shared: HashMap<(&'a str, Ty), pattern::Test>,
+    catalog: Catalog,
+    mistakes: Vec<Mistake>,
+
+    // The rule or definition being checked.
+    scope: scope::Scope<'a>,
+    slots: u16,
+    expansion_depth: usize,
+}
+
+/// Checks every file and reports every mistake. Rules are numbered in the order of the files.
+pub fn compile(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<Mistake>> {
+    let (mut items, mut unreadable): (Vec<Item>, _) = (Vec::new(), Vec::new());
+    for file in sources.files() {
+        match items::read(sources, file) {
+            Ok(read) => items.extend(read),
+            Err(mistake) => unreadable.push(mistake),
+        }
+    }
+    // Going on would report each use of what those files declare.
+    if !unreadable.is_empty() {
+        return Err(unreadable);
+    }
+    let mut checker = Checker::new(grammar, sources);
+    let bodies = checker.declare(&items);
+    for body in bodies {
+        checker.attempt(|checker| checker.define(body));
+    }
+    for item in &items {
+        match item {
+            Item::Rule { .. } => checker.attempt(|checker| checker.rule(item)),
+            Item::Signatures { .. } => checker.attempt(|checker| checker.signatures(item)),
+            _ => {}
+        }
+    }
+    checker.finish()
+}
+
+impl<'a> Checker<'a> {
+    fn new(grammar: &'a Grammar, sources: &'a Sources) -> Self {
+        Self {
+            grammar,
+            sources,
+            parser: Parser(sources),
+            types: HashMap::new(),
+            enumerants: HashMap::new(),
+            ops: sets::named_operations(grammar),
+            sets: HashMap::new(),
+            operands: operands::accessors(grammar),
+            functions: HashMap::new(),
+            patterns: HashMap::new(),
+            tables: Vec::new(),
+            declarations: Vec::new(),
+            used: HashSet::new(),
+            facts: Vec::new(),
+            defs: Vec::new(),
+            rules: Vec::new(),
+            rule_ids: HashMap::new(),
+            op_sets: HashMap::new(),
+            shared: HashMap::new(),
+            catalog: Catalog { first_enum: grammar.kinds.len() as u16, ..Catalog::default() },
+            mistakes: Vec::new(),
+            scope: scope::Scope::default(),
+            slots: 0,
+            expansion_depth: 0,
+        }
+    }
+
+    /// Notes a failure and carries on, so that one run reports every mistake.
+    fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Checked<()>) {
+        if let Err(mistake) = work(self) {
+            self.mistakes.push(mistake);
+        }
+    }
+
+    fn mistake(&self, at: &str, message: impl Into<String>) -> Mistake {
+        Mistake::new(self.sources.span(at), message)
+    }
+}

@@ -1,0 +1,25 @@
+//! All that a build was compiled from, kept in the binary so that rules can be checked again at run time.
+
+use serde::{Deserialize, Serialize};
+
+use crate::grammar::GrammarFiles;
+use crate::source::RuleFile;
+
+#[derive(Serialize, Deserialize)]
+pub struct Inputs {
+    pub grammar: GrammarFiles,
+    /// The declarations of what Rust provides, which no folder can replace.
+    pub facts: Vec<RuleFile>,
+    pub rules: Vec<RuleFile>,
+}
+
+impl Inputs {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        postcard::to_allocvec(self).expect("the inputs are plain text")
+    }
+
+    /// Reads what [`Inputs::to_bytes`] wrote in the same build.
+    pub fn from_bytes(bytes: &[u8]) -> Self {
+        postcard::from_bytes(bytes).expect("this build wrote these bytes")
+    }
+}

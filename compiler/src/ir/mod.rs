@@ -1,0 +1,154 @@
+//! The typed form of the rules, which the emitter compiles and the interpreter runs.
+
+mod expr;
+mod stored;
+
+use serde::{Deserialize, Serialize};
+
+pub use expr::{ABSENT, Aggregate, Arithmetic, Clause, Comparison, Expr, LEAST, Node, Repr, Slot, Style, Ty};
+pub use stored::Lazy;
+
+/// A range of the concatenated rule files.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Span(pub u32, pub u32);
+
+pub struct Program {
+    pub rules: Vec<Lazy<Rule>>,
+    pub defs: Vec<Lazy<Def>>,
+    pub op_sets: Vec<Lazy<OpSet>>,
+    pub catalog: Lazy<Catalog>,
+    /// How many definitions have a cache.
+    pub caches: u16,
+}
+
+/// The names behind the numbers in expressions.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Catalog {
+    /// Enums that rule files declare, with their members. [`Ty::Enum`] counts them after the grammar's kinds.
+    pub enums: Vec<(String, Vec<String>)>,
+    pub first_enum: u16,
+    pub opaques: Vec<String>,
+    pub records: Vec<(String, Vec<(String, Ty)>)>,
+    pub tables: Vec<Table>,
+    /// Each VUID's number and full name, sorted.
+    pub vuids: Vec<(u32, String)>,
+    /// VUIDs that no rule can decide, with the reason.
+    pub undecidable: Vec<(u32, String)>,
+}
+
+impl Catalog {
+    pub fn vuid(&self, number: u32) -> Option<&str> {
+        Some(&self.vuids[self.vuids.binary_search_by_key(&number, |(each, _)| *each).ok()?].1)
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Table {
+    pub name: String,
+    /// Each row's key, as written.
+    pub rows: Vec<(String, Span)>,
+}
+
+/// A set of operations, by their position in the grammar's tables.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct OpSet(pub Vec<u64>);
+
+impl OpSet {
+    /// `count` is the number of operations in the grammar.
+    pub fn new(count: usize, members: impl IntoIterator<Item = usize>) -> Self {
+        let mut bits = vec![0; count.div_ceil(64)];
+        members.into_iter().for_each(|op| bits[op / 64] |= 1 << (op % 64));
+        Self(bits)
+    }
+
+    pub fn contains(&self, op: usize) -> bool {
+        self.0.get(op / 64).is_some_and(|bits| bits >> (op % 64) & 1 != 0)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = usize> {
+        let occupied = self.0.iter().enumerate().filter(|(_, bits)| **bits != 0);
+        occupied.flat_map(|(at, bits)| (0..64).filter(move |bit| bits >> bit & 1 != 0).map(move |bit| at * 64 + bit))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.iter().all(|bits| *bits == 0)
+    }
+
+    pub fn union(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a | b)
+    }
+
+    pub fn intersection(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & b)
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        self.combine(other, |a, b| a & !b)
+    }
+
+    fn combine(&self, other: &Self, bits: impl Fn(u64, u64) -> u64) -> Self {
+        Self(self.0.iter().zip(&other.0).map(|(a, b)| bits(*a, *b)).collect())
+    }
+}
+
+/// What a rule runs on. The subject is in slot 0.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Subject {
+    Module,
+    /// Each instruction in this member of [`Program::op_sets`].
+    Instructions(u32),
+    /// Each applied decoration of these kinds, or of any kind if none is listed.
+    Decorations(Vec<u32>),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Rule {
+    pub id: String,
+    pub doc: String,
+    /// The `id` of a rule, or the first cell of a signature's row.
+    pub span: Span,
+    /// Whether it is one row of `Signatures`, whose other rows share its id.
+    pub is_signature: bool,
+    pub subject: Subject,
+    /// The checks run once for each way through these.
+    pub clauses: Vec<Clause>,
+    /// How many of the first clauses are conditions on the module alone, and so need no test for each subject.
+    pub gates: usize,
+    pub checks: Vec<Check>,
+    pub slots: Slot,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Check {
+    pub span: Span,
+    pub spec: String,
+    pub clauses: Vec<Clause>,
+    pub require: Expr,
+    pub message: Expr,
+    pub help: Option<Expr>,
+    /// A VUID, or a list of them.
+    pub vuid: Option<Expr>,
+    /// Every VUID that `vuid` can give.
+    pub vuids: Vec<u32>,
+    /// Whether a failure is one that spirv-val lets through.
+    pub strict: Expr,
+    pub warning: bool,
+    pub at: Option<Expr>,
+    pub see: Vec<Expr>,
+    /// The instruction that a failure leaves meaningless, so that errors which follow from it are dropped.
+    pub poisons: Option<Expr>,
+}
+
+/// A function of the rule language. Its arguments are in the first slots.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Def {
+    pub name: String,
+    pub span: Span,
+    pub parameters: Vec<Ty>,
+    pub body: Expr,
+    pub slots: Slot,
+    /// The number of the cache that keeps its results for the rest of the module. A recursive one always has one.
+    pub cache: Option<u16>,
+    /// The result of a call that is already under way.
+    pub on_cycle: i64,
+}

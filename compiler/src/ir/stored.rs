@@ -1,0 +1,66 @@
+//! The program as bytes inside the binary. Each part is decoded on first use, so that wording one error is cheap.
+
+use std::ops::Deref;
+use std::sync::OnceLock;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::Program;
+
+pub struct Lazy<T> {
+    bytes: &'static [u8],
+    value: OnceLock<Box<T>>,
+}
+
+impl<T> From<T> for Lazy<T> {
+    fn from(value: T) -> Self {
+        Self { bytes: &[], value: Box::new(value).into() }
+    }
+}
+
+impl<T: DeserializeOwned> Deref for Lazy<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.value.get_or_init(|| postcard::from_bytes(self.bytes).expect("this build wrote these bytes"))
+    }
+}
+
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(value).expect("the IR is plain data")
+}
+
+fn encode_each<T: Serialize + DeserializeOwned>(parts: &[Lazy<T>]) -> Vec<Vec<u8>> {
+    parts.iter().map(|part| encode(&**part)).collect()
+}
+
+fn lazy<T>(bytes: &'static [u8]) -> Lazy<T> {
+    Lazy { bytes, value: OnceLock::new() }
+}
+
+impl Program {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        encode(&(
+            encode_each(&self.rules),
+            encode_each(&self.defs),
+            encode_each(&self.op_sets),
+            encode(&*self.catalog),
+            self.caches,
+        ))
+    }
+
+    /// Reads what [`Program::to_bytes`] wrote in the same build.
+    pub fn from_bytes(bytes: &'static [u8]) -> Self {
+        type Parts = Vec<&'static [u8]>;
+        let (rules, defs, op_sets, catalog, caches): (Parts, Parts, Parts, &[u8], u16) =
+            postcard::from_bytes(bytes).expect("this build wrote these bytes");
+        Self {
+            rules: rules.into_iter().map(lazy).collect(),
+            defs: defs.into_iter().map(lazy).collect(),
+            op_sets: op_sets.into_iter().map(lazy).collect(),
+            catalog: lazy(catalog),
+            caches,
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! spirv-val's options, for each command that validates.
+
+use spirule::{Options, Validator};
+
+use super::Failure;
+
+#[derive(clap::Args)]
+pub struct ValidatorArguments {
+    #[command(flatten)]
+    pub options: Options,
+}
+
+impl ValidatorArguments {
+    pub fn validator(&self) -> Result<Validator, Failure> {
+        Validator::new(self.options.clone()).map_err(|error| Failure::CouldNotRun(error.to_string()))
+    }
+}

@@ -1,0 +1,166 @@
+//! `spirule val`.
+
+use std::cell::RefCell;
+use std::io;
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rayon::prelude::*;
+use spirule::{Api, Input, Validator};
+
+use super::options::ValidatorArguments;
+use super::render::Format;
+use super::{Failure, Outcome, files};
+
+/// What a folder is searched for.
+const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
+
+/// Results are printed after each this many files, which keeps them in order and bounds their memory.
+const FILES_PER_ROUND: usize = 1024;
+
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
+pub struct Arguments {
+    /// Binaries, assembly or hex dumps; folders to search for .spv and .spvasm files; or - for standard input
+    #[arg(default_value = "-")]
+    paths: Vec<PathBuf>,
+    /// How to print diagnostics
+    #[arg(long, value_enum, default_value_t = Format::Human)]
+    format: Format,
+    /// How many files to check at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// Print no summary
+    #[arg(short, long)]
+    quiet: bool,
+    #[command(flatten)]
+    validator: ValidatorArguments,
+}
+
+/// What became of one file.
+enum Checked {
+    Module { text: String, valid: bool },
+    Unreadable(String),
+}
+
+#[derive(Default)]
+struct Tally {
+    valid: usize,
+    invalid: usize,
+    unreadable: usize,
+}
+
+pub fn run(arguments: Arguments) -> Outcome {
+    let validator = arguments.validator.validator()?;
+    let files: Vec<Result<PathBuf, String>> = arguments.paths.iter().flat_map(|path| find(path)).collect();
+    let jobs = match files.len() {
+        0 | 1 => 1,
+        count => {
+            arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(count)
+        }
+    };
+    let pool =
+        (jobs > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build()).transpose();
+    let pool = pool.map_err(|error| Failure::CouldNotRun(format!("cannot start {jobs} threads: {error}")))?;
+    let progress = (files.len() > 1 && !arguments.quiet && io::IsTerminal::is_terminal(&io::stderr())).then(|| {
+        let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules")
+            .unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::new(files.len() as u64).with_style(style)
+    });
+    let check = |file: &Result<PathBuf, String>| {
+        progress.iter().for_each(|progress| progress.inc(1));
+        file.clone()
+            .and_then(|path| check_file(&validator, &path, arguments.format))
+            .unwrap_or_else(Checked::Unreadable)
+    };
+    let mut tally = Tally::default();
+    for round in files.chunks(FILES_PER_ROUND) {
+        let checked: Vec<Checked> = match &pool {
+            Some(pool) => pool.install(|| round.par_iter().with_max_len(4).map(check).collect()),
+            None => round.iter().map(check).collect(),
+        };
+        match &progress {
+            Some(progress) => progress.suspend(|| tally.print(checked, arguments.format))?,
+            None => tally.print(checked, arguments.format)?,
+        }
+    }
+    progress.iter().for_each(ProgressBar::finish_and_clear);
+    if arguments.format == Format::Human && !arguments.quiet && tally.valid + tally.invalid > 0 {
+        files::print_error(&tally.summary(&validator));
+    }
+    match tally {
+        Tally { unreadable: 0, invalid: 0, .. } => Ok(()),
+        Tally { unreadable: 0, .. } => Err(Failure::Invalid),
+        Tally { unreadable, .. } => Err(Failure::CouldNotRun(format!("{unreadable} path(s) could not be checked"))),
+    }
+}
+
+/// The file itself, or the modules under a folder by name.
+fn find(path: &Path) -> Vec<Result<PathBuf, String>> {
+    if files::is_stream(path) || !path.is_dir() {
+        return vec![Ok(path.to_owned())];
+    }
+    let is_module = |entry: &walkdir::DirEntry| {
+        entry.file_type().is_file()
+            && entry.path().extension().is_some_and(|own| EXTENSIONS.iter().any(|each| own.eq_ignore_ascii_case(each)))
+    };
+    let walk =
+        walkdir::WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    let found: Vec<_> = (walk.into_iter())
+        .filter(|entry| entry.as_ref().map_or(true, is_module))
+        .map(|entry| {
+            entry.map(walkdir::DirEntry::into_path).map_err(|error| error.to_string().escape_debug().to_string())
+        })
+        .collect();
+    if found.is_empty() { vec![Err(format!("{path:?} holds no .spv or .spvasm file"))] } else { found }
+}
+
+fn check_file(validator: &Validator, path: &Path, format: Format) -> Result<Checked, String> {
+    thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
+    BYTES.with_borrow_mut(|bytes| {
+        files::read_into(path, bytes)?;
+        Ok(match Input::from_bytes(bytes, validator.options().environment) {
+            Ok(input) => {
+                let report = validator.validate_input(&input);
+                Checked::Module { text: format.report(path, &input, &report), valid: report.is_valid() }
+            }
+            Err(error) => Checked::Module { text: format.input_error(path, &error), valid: false },
+        })
+    })
+}
+
+impl Tally {
+    fn print(&mut self, checked: Vec<Checked>, format: Format) -> Outcome {
+        let (mut output, mut errors) = (String::new(), String::new());
+        for each in checked {
+            match each {
+                Checked::Module { text, valid } => {
+                    *(if valid { &mut self.valid } else { &mut self.invalid }) += 1;
+                    if format == Format::Json { &mut output } else { &mut errors }.push_str(&text);
+                }
+                Checked::Unreadable(reason) => {
+                    self.unreadable += 1;
+                    errors += &format!("error: {reason}\n");
+                }
+            }
+        }
+        files::print_error(&errors);
+        files::write("-".as_ref(), output.as_bytes())
+    }
+
+    fn summary(&self, validator: &Validator) -> String {
+        let environment = validator.options().environment;
+        let verdict = match (self.valid, self.invalid) {
+            (1, 0) => "valid".to_owned(),
+            (0, 1) => "invalid".to_owned(),
+            (valid, 0) => format!("all {valid} modules are valid"),
+            (valid, invalid) => format!("{invalid} of {} modules are invalid", valid + invalid),
+        };
+        let caveat = match environment.api() {
+            Api::Universal => "; Vulkan's rules were left out (add --target-env vulkan1.3, for example)",
+            _ => "",
+        };
+        format!("{verdict} for {environment}{caveat}\n")
+    }
+}

@@ -1,0 +1,220 @@
+//! The interpreter's rules: deciding those that were loaded at run time, and wording the failures of all.
+
+use std::ops::ControlFlow;
+
+use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Subject, Ty};
+
+use super::evaluate::Value;
+use super::{Failures, MAX_DIAGNOSTICS, Memo, Selection, Wording};
+use crate::binary::Id;
+use crate::facts::{Facts, Handle, List};
+use crate::{Api, Diagnostic, Origin, Severity};
+
+/// A diagnostic shows at most this many instructions.
+const MAX_SHOWN: usize = 6;
+
+/// A diagnostic, and what decides whether it only follows from another.
+pub(crate) struct Finding {
+    pub diagnostic: Diagnostic,
+    pub subject: Id,
+    pub culprit: Id,
+    /// The instructions that the failing check looked at.
+    pub read: Vec<Id>,
+    pub poisons: Id,
+}
+
+pub(super) struct Interpreter<'f, 'm> {
+    pub facts: &'f Facts<'f>,
+    pub program: &'f Program,
+    pub memo: &'m Memo<'f>,
+    selection: &'f Selection,
+    wording: &'f Wording<'f>,
+    /// The slots of each call that is under way, and where the innermost one's start.
+    pub stack: Vec<Value<'f>>,
+    pub frame: usize,
+    /// Whether each value goes through [`Interpreter::watch`].
+    pub watching: bool,
+    read: Vec<Id>,
+    rows: Vec<(usize, usize)>,
+    /// The instructions that the message so far has named.
+    named: Vec<Id>,
+    findings: Vec<Finding>,
+    errors: usize,
+}
+
+impl<'f, 'm> Interpreter<'f, 'm> {
+    pub fn new(
+        facts: &'f Facts<'f>,
+        program: &'f Program,
+        memo: &'m Memo<'f>,
+        selection: &'f Selection,
+        wording: &'f Wording<'f>,
+    ) -> Self {
+        Self {
+            facts,
+            program,
+            memo,
+            selection,
+            wording,
+            stack: Vec::new(),
+            frame: 0,
+            watching: false,
+            read: Vec::new(),
+            rows: Vec::new(),
+            named: Vec::new(),
+            findings: Vec::new(),
+            errors: 0,
+        }
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        self.findings
+    }
+
+    fn enter(&mut self, number: u32) -> &'f Rule {
+        let rule = &*self.program.rules[number as usize];
+        self.stack.resize(rule.slots.into(), Value::Scalar(0));
+        rule
+    }
+
+    fn is_skipped(&self, check: &Check) -> bool {
+        !self.facts.runs_strict && check.strict.constant() == Some(1)
+    }
+
+    /// Does what a compiled checker does.
+    pub fn check(&mut self, number: u32, subjects: &[u32], failed: &mut Failures) {
+        let rule = self.enter(number);
+        if rule.checks.iter().all(|check| self.is_skipped(check)) {
+            return;
+        }
+        let (gates, clauses) = rule.clauses.split_at(rule.gates);
+        let holds = |this: &mut Self, check: &'f Check| match this.is_skipped(check) {
+            true => ControlFlow::Continue(()),
+            false => this.nest(&check.clauses, &mut |this| {
+                if this.value(&check.require) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            }),
+        };
+        let _ = self.nest(gates, &mut |this| {
+            for &subject in subjects {
+                this.stack[0] = Value::Scalar(subject.into());
+                if this
+                    .nest(clauses, &mut |this| rule.checks.iter().try_for_each(|check| holds(this, check)))
+                    .is_break()
+                {
+                    failed.note(number, subject);
+                }
+            }
+            ControlFlow::Continue(())
+        });
+    }
+
+    /// Words each failure of a rule on a subject. It breaks once there are enough.
+    pub fn replay(&mut self, number: u32, subject: u32, max_errors: usize) -> ControlFlow<()> {
+        let rule = self.enter(number);
+        self.stack[0] = Value::Scalar(subject.into());
+        self.nest(&rule.clauses, &mut |this| {
+            let errors = this.errors;
+            for (position, check) in rule.checks.iter().enumerate() {
+                // Later checks assume that earlier ones hold.
+                if this.errors > errors || this.is_skipped(check) {
+                    continue;
+                }
+                this.nest(&check.clauses, &mut |this| {
+                    if !this.value::<bool>(&check.require) {
+                        this.report(rule, Origin { rule: number as usize, check: position, rows: Vec::new() }, subject);
+                    }
+                    if this.errors < max_errors { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+                })?;
+            }
+            ControlFlow::Continue(())
+        })
+    }
+
+    pub(super) fn watch(&mut self, expr: &Expr, value: Value<'f>) {
+        match (&expr.ty, value.get::<Handle>().0) {
+            (_, 0) => {}
+            (Ty::Id | Ty::Type, id) => self.read.push(Id(id)),
+            (Ty::Row(table), row) => self.rows.push((usize::from(*table), row as usize - 1)),
+            _ => {}
+        }
+    }
+
+    fn vuids(&mut self, check: &'f Check) -> Vec<String> {
+        let Some(vuid) = check.vuid.as_ref().filter(|_| self.facts.options.environment.api() == Api::Vulkan) else {
+            return Vec::new();
+        };
+        let numbers: Vec<i64> = match self.evaluate(vuid) {
+            Value::List(list) => list.raw().collect(),
+            one => vec![one.get()],
+        };
+        numbers
+            .into_iter()
+            .filter_map(|number| Some(self.program.catalog.vuid(number.try_into().ok()?)?.to_owned()))
+            .collect()
+    }
+
+    fn report(&mut self, rule: &'f Rule, mut origin: Origin, subject: u32) {
+        let check = &rule.checks[origin.check];
+        let (strict, vuids) = (self.value(&check.strict), self.vuids(check));
+        let Some(severity) = self.selection.severity(&rule.id, &vuids, strict, check.warning) else { return };
+        // Warnings give way to errors at the limit, so that they cannot hide a verdict.
+        if severity == Severity::Warning && self.findings.len() - self.errors >= MAX_DIAGNOSTICS {
+            return;
+        }
+        self.watching = true;
+        self.evaluate(&check.require);
+        let read = std::mem::take(&mut self.read);
+        let message = self.format(&check.message);
+        self.watching = false;
+        self.read.clear();
+        origin.rows = std::mem::take(&mut self.rows);
+
+        let (subject, mut related) = match (&rule.subject, self.facts.applied(Handle(subject))) {
+            (Subject::Decorations(_), Some(applied)) => (applied.applier, vec![applied.applier, applied.target]),
+            _ => (Id(subject), vec![Id(subject)]),
+        };
+        let culprit = check.at.as_ref().map(|at| self.value::<Id>(at)).filter(|at| at.is_present()).unwrap_or(subject);
+        let mut seen = vec![culprit];
+        for see in &check.see {
+            match self.evaluate(see) {
+                Value::List(list) => seen.extend(list.entries::<Id>().map(|(_, id)| id).take(MAX_SHOWN)),
+                one => seen.push(one.get()),
+            }
+        }
+        let help = check.help.as_ref().map(|help| self.format(help));
+        related.append(&mut self.named);
+        let mut instructions = Vec::new();
+        for id in seen.into_iter().chain(related).filter(|id| self.facts.module.instruction(*id).is_some()) {
+            if !instructions.contains(&id.number()) && instructions.len() < MAX_SHOWN {
+                instructions.push(id.number());
+            }
+        }
+        let poisons =
+            check.poisons.as_ref().filter(|_| severity == Severity::Error).map_or(Id::ABSENT, |id| self.value(id));
+        self.errors += usize::from(severity == Severity::Error);
+        let (spec, origin) = (Some(check.spec.clone()).filter(|spec| !spec.is_empty()), Some(origin));
+        let diagnostic = Diagnostic {
+            severity,
+            strict,
+            help,
+            spec,
+            vuids,
+            instructions,
+            origin,
+            ..Diagnostic::error(&rule.id, message)
+        };
+        self.findings.push(Finding { diagnostic, subject, culprit, read, poisons });
+    }
+
+    pub(super) fn format(&mut self, text: &'f Expr) -> String {
+        let Node::Format(parts) = &text.node else {
+            return super::escaped(&String::from_utf8_lossy(self.value::<List>(text).bytes()));
+        };
+        let mut message = String::new();
+        for (part, style) in parts {
+            let value = self.evaluate(part);
+            message += &self.wording.value(self.facts, &self.program.catalog, value, &part.ty, *style, &mut self.named);
+        }
+        message
+    }
+}

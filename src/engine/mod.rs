@@ -1,0 +1,98 @@
+//! Runs rules over facts.
+//!
+//! Checkers, compiled or interpreted, list the subjects on which a rule fails. The interpreter then runs those rules
+//! again to word each failure, and [`cascade`] drops the failures that only follow from others.
+
+mod cascade;
+mod compiled;
+mod evaluate;
+mod interpret;
+mod memo;
+mod rules;
+mod selection;
+mod wording;
+
+use spirule_compiler::ir::Subject;
+
+pub(crate) use interpret::Finding;
+pub use rules::Rules;
+pub(crate) use selection::Selection;
+pub(crate) use wording::{Wording, escaped};
+
+use crate::binary::Id;
+use crate::facts::{Facts, Handle};
+use interpret::Interpreter;
+use memo::Memo;
+
+/// Subjects of one opcode are checked this many at a time, so that they stay in the cache from rule to rule.
+const BATCH: usize = 512;
+
+/// No more than this many diagnostics are worded for one module.
+pub const MAX_DIAGNOSTICS: usize = 1000;
+
+/// Pairs of a rule's number and a subject on which it fails.
+#[derive(Default)]
+struct Failures(Vec<(u32, u32)>);
+
+impl Failures {
+    #[cold]
+    #[inline(never)]
+    fn note(&mut self, rule: u32, subject: u32) {
+        self.0.push((rule, subject));
+    }
+}
+
+/// What the subjects of a batch have in common.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Batch {
+    Module,
+    Instructions(u16),
+    Decorations(u32),
+}
+
+fn for_each_batch(f: &Facts, mut check: impl FnMut(Batch, &[u32])) {
+    let mut alike = Vec::new();
+    for &first in &f.module.index.first_of_each_op {
+        let op = f.record(Id(first)).op;
+        alike.clear();
+        alike.extend(f.module.alike_backwards(op).map(|id| id.0));
+        alike.reverse();
+        alike.chunks(BATCH).for_each(|batch| check(Batch::Instructions(op.0), batch));
+    }
+    f.decorations_by_kind().for_each(|(kind, batch)| check(Batch::Decorations(kind), batch));
+    check(Batch::Module, &[0]);
+}
+
+/// The findings, and whether there would be more without the limit.
+pub(crate) fn run<'f>(
+    f: &'f Facts<'f>,
+    rules: &'f Rules,
+    selection: &'f Selection,
+    wording: &'f Wording<'f>,
+    max_errors: usize,
+) -> (Vec<Finding>, bool) {
+    let mut failures = Failures::default();
+    if rules.compiled() > 0 {
+        let memo = Memo::new(f, compiled::CACHES);
+        for_each_batch(f, |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures));
+    }
+    if failures.0.is_empty() && !rules.has_interpreted() {
+        return (Vec::new(), false);
+    }
+    let program = rules.program();
+    let memo = Memo::new(f, program.caches);
+    let mut interpreter = Interpreter::new(f, program, &memo, selection, wording);
+    if rules.has_interpreted() {
+        for_each_batch(f, |batch, subjects| {
+            rules.interpreted(batch).for_each(|rule| interpreter.check(rule, subjects, &mut failures));
+        });
+    }
+    // If the limit cuts the list short, it keeps the earliest.
+    failures.0.sort_by_cached_key(|&(rule, subject)| match program.rules[rule as usize].subject {
+        Subject::Decorations(_) => (f.decoration_applier(Handle(subject)).0, rule),
+        _ => (subject, rule),
+    });
+    let finished =
+        failures.0.iter().all(|&(rule, subject)| interpreter.replay(rule, subject, max_errors).is_continue());
+    (cascade::independent(f.module, interpreter.into_findings()), !finished)
+}

@@ -1,0 +1,89 @@
+//! The call graph, and what entry points reach. Declared in facts/calls.ron.
+
+use std::cell::OnceCell;
+
+use super::{Facts, List};
+use crate::analysis::{CallGraph, EntryPoints, Function, StaticUses};
+use crate::binary::Id;
+
+#[derive(Default)]
+pub(super) struct Calls {
+    graph: OnceCell<CallGraph>,
+    entry_points: OnceCell<EntryPoints>,
+    static_uses: OnceCell<StaticUses>,
+}
+
+impl Facts<'_> {
+    #[inline]
+    pub(super) fn call_graph(&self) -> &CallGraph {
+        self.calls.graph.get_or_init(|| CallGraph::new(self.module))
+    }
+
+    #[inline]
+    fn entry_points(&self) -> &EntryPoints {
+        self.calls.entry_points.get_or_init(|| EntryPoints::new(self.module))
+    }
+
+    fn static_uses(&self) -> &StaticUses {
+        self.calls.static_uses.get_or_init(|| StaticUses::new(self.module, self.call_graph(), self.entry_points()))
+    }
+
+    #[inline]
+    pub(super) fn holder(&self, x: Id) -> Function {
+        Function::holding(self.module, x)
+    }
+
+    fn root(&self, entry: Id) -> Function {
+        self.entry_points().find(entry).map(|entry| entry.function).unwrap_or_default()
+    }
+
+    pub fn calls(&self, x: Id) -> List<'_> {
+        List::of(self.call_graph().calls(self.holder(x)))
+    }
+
+    pub fn call_sites(&self, x: Id) -> List<'_> {
+        List::of(self.call_graph().call_sites(self.holder(x)))
+    }
+
+    pub fn call_tree(&self, entry: Id) -> List<'_> {
+        List::of(self.entry_points().call_tree(self.call_graph(), self.root(entry)))
+    }
+
+    pub fn call_path(&self, entry: Id, x: Id) -> List<'_> {
+        let calls = self.call_graph().path(self.root(entry), self.holder(x));
+        calls.map_or(List::EMPTY, |calls| self.list(calls.into_iter().chain([x]).map(|step| self.function(step))))
+    }
+
+    pub fn declared_entry_points(&self, x: Id) -> List<'_> {
+        List::of(self.entry_points().declared(self.holder(x)))
+    }
+
+    pub fn execution_modes(&self, function: Id) -> List<'_> {
+        List::of(self.entry_points().modes(Function::defined_by(self.module, function)))
+    }
+
+    #[inline]
+    pub fn entry_per_model(&self, x: Id) -> List<'_> {
+        List::of(self.entry_points().one_per_model(self.call_graph(), self.holder(x)))
+    }
+
+    pub fn entry_per_model_and_modes(&self, x: Id) -> List<'_> {
+        List::of(self.entry_points().one_per_model_and_modes(self.module, self.call_graph(), self.holder(x)))
+    }
+
+    pub fn reaching_entry_points(&self, x: Id) -> List<'_> {
+        List::of(self.entry_points().reaching(self.call_graph(), self.holder(x)))
+    }
+
+    pub fn used_variables(&self, entry: Id) -> List<'_> {
+        List::of(self.static_uses().of_entry_point(self.root(entry)))
+    }
+
+    pub fn entry_points_using(&self, variable: Id) -> List<'_> {
+        List::of(self.static_uses().entry_points_using(self.entry_points(), variable))
+    }
+
+    pub fn first_use_from(&self, entry: Id, variable: Id) -> Id {
+        self.static_uses().first_use(self.call_graph(), self.root(entry), variable).unwrap_or_default()
+    }
+}

@@ -1,0 +1,221 @@
+//! Instructions, their operands and their uses. Declared in facts/instructions.ron.
+
+use spirule_compiler::ir::LEAST;
+
+use super::{ABSENT, Facts, List, int};
+use crate::binary::{Id, Record, string_words};
+use crate::grammar::{Form, Kind, Op};
+
+/// A position that rules computed. An absent or negative one is past every end.
+#[inline(always)]
+fn offset(at: i64) -> usize {
+    usize::try_from(at).unwrap_or(usize::MAX)
+}
+
+impl<'m> Facts<'m> {
+    #[inline(always)]
+    pub fn record(&self, x: Id) -> &'m Record {
+        // Falling back, rather than panicking, lets the compiler drop and merge these reads.
+        self.records.get(x.0 as usize).unwrap_or(&Record::ABSENT)
+    }
+
+    #[inline(always)]
+    pub fn op(&self, x: Id) -> u16 {
+        self.record(x).op.0
+    }
+
+    #[inline(always)]
+    pub fn opcode(&self, x: Id) -> i64 {
+        if x.is_present() { self.op(x).into() } else { ABSENT }
+    }
+
+    #[inline(always)]
+    pub fn result_type(&self, x: Id) -> Id {
+        self.record(x).result_type
+    }
+
+    #[inline(always)]
+    pub fn result_number(&self, x: Id) -> i64 {
+        let record = self.record(x);
+        int((record.result != 0 || record.op == Op::Undefined).then_some(record.result))
+    }
+
+    #[inline]
+    fn is_instruction(&self, x: Id) -> bool {
+        x.number() < self.module.count
+    }
+
+    #[inline]
+    pub fn position(&self, x: Id) -> i64 {
+        int(self.is_instruction(x).then_some(x.number() as u32))
+    }
+
+    #[inline]
+    pub fn previous(&self, x: Id) -> Id {
+        if self.is_instruction(x) { Id(x.0 - 1) } else { Id::ABSENT }
+    }
+
+    #[inline]
+    pub fn next(&self, x: Id) -> Id {
+        if x.is_present() && self.is_instruction(Id(x.0 + 1)) { Id(x.0 + 1) } else { Id::ABSENT }
+    }
+
+    #[inline(always)]
+    pub fn previous_alike(&self, x: Id) -> Id {
+        self.record(x).previous_alike
+    }
+
+    #[inline(always)]
+    pub fn block(&self, x: Id) -> Id {
+        self.record(x).block
+    }
+
+    #[inline(always)]
+    pub fn function(&self, x: Id) -> Id {
+        self.record(x).function
+    }
+
+    /// The part of `beside`, which is as long as the module, from one of an instruction's operand words on.
+    #[inline(always)]
+    fn rest(&self, beside: &'m [u32], x: Id, at: usize) -> &'m [u32] {
+        beside.get(self.record(x).operand_range()).and_then(|operands| operands.get(at..)).unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn one(&self, beside: &'m [u32], x: Id, at: i64) -> Option<u32> {
+        let record = self.record(x);
+        if offset(at) < record.length.into() {
+            beside.get(record.operands as usize + offset(at)).copied()
+        } else {
+            None
+        }
+    }
+
+    #[inline(always)]
+    pub fn words(&self, x: Id) -> List<'m> {
+        List::of(self.rest(self.words, x, 0))
+    }
+
+    #[inline(always)]
+    pub fn operand_ids(&self, x: Id) -> List<'m> {
+        List::of(self.rest(self.resolved, x, 0))
+    }
+
+    #[inline(always)]
+    pub fn id_at(&self, x: Id, at: i64) -> Id {
+        Id(self.one(self.resolved, x, at).unwrap_or(0))
+    }
+
+    #[inline(always)]
+    pub fn word_at(&self, x: Id, at: i64) -> i64 {
+        int(self.one(self.words, x, at))
+    }
+
+    #[inline(always)]
+    pub fn mask_at(&self, x: Id, at: i64) -> i64 {
+        self.one(self.words, x, at).unwrap_or(0).into()
+    }
+
+    #[inline]
+    pub fn number_at(&self, x: Id, at: i64) -> i64 {
+        match *self.rest(self.words, x, offset(at)) {
+            [] => ABSENT,
+            [low] => low.into(),
+            [low, high, ..] => (i64::from(high) << 32 | i64::from(low)).max(LEAST),
+        }
+    }
+
+    pub fn text_at(&self, x: Id, at: i64) -> List<'m> {
+        let rest = self.rest(self.words, x, offset(at));
+        List::of(&rest[..string_words(rest).unwrap_or(rest.len())])
+    }
+
+    #[inline(always)]
+    pub fn ids_from(&self, x: Id, at: i64, stride: i64) -> List<'m> {
+        List::strided(self.rest(self.resolved, x, offset(at)), stride as usize, false)
+    }
+
+    #[inline(always)]
+    pub fn words_from(&self, x: Id, at: i64, stride: i64) -> List<'m> {
+        List::strided(self.rest(self.words, x, offset(at)), stride as usize, false)
+    }
+
+    fn case_literal_words(&self, switch: Id) -> usize {
+        self.module.view(switch).switch_literal_words().unwrap_or(1).min(usize::from(u16::MAX) - 1)
+    }
+
+    pub fn case_literals(&self, x: Id, at: i64, _stride: i64) -> List<'m> {
+        let width = self.case_literal_words(x);
+        List::strided(self.rest(self.words, x, offset(at)), width + 1, width > 1)
+    }
+
+    pub fn case_labels(&self, x: Id, at: i64, _stride: i64) -> List<'m> {
+        let width = self.case_literal_words(x) as i64;
+        self.ids_from(x, at + width - 1, width + 1)
+    }
+
+    pub fn operand_offset(&self, x: Id, index: i64, bit: i64, nth: i64) -> i64 {
+        let instruction = self.module.view(x);
+        // With one word for each operand, there are no parameters.
+        if bit != 0 && instruction.operand_words().len() <= index as usize + 1 {
+            return ABSENT;
+        }
+        let (mut found, mut skip) = (ABSENT, nth);
+        instruction.for_each_operand(|operand| {
+            if operand.index as i64 == index && operand.parameter_of.map_or(0, |parent| parent.value().into()) == bit {
+                found = if skip == 0 { operand.offset as i64 } else { found };
+                skip -= 1;
+            }
+        });
+        found
+    }
+
+    fn operands_of_kind(&self, x: Id, kind: Kind) -> List<'_> {
+        let mut found = self.builder();
+        self.module.view(x).for_each_operand(|operand| {
+            if operand.kind == kind {
+                found.push(self.id_at(x, operand.offset as i64));
+            }
+        });
+        found.finish()
+    }
+
+    pub fn scope_operands(&self, x: Id) -> List<'_> {
+        self.operands_of_kind(x, Kind::IdScope)
+    }
+
+    pub fn semantics_operands(&self, x: Id) -> List<'_> {
+        self.operands_of_kind(x, Kind::IdMemorySemantics)
+    }
+
+    #[inline]
+    pub fn imported_from(&self, x: Id) -> Id {
+        let record = self.record(x);
+        match (record.op, record.op.form()) {
+            (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => self.id_at(x, 0),
+            (_, Form::Extended(_)) => Id(self.resolved[record.operands as usize - 2]),
+            _ => Id::ABSENT,
+        }
+    }
+
+    pub fn allows_forward_references(&self, x: Id) -> bool {
+        self.module.instruction(x).is_some_and(|instruction| instruction.core_op() == Op::ExtInstWithForwardRefsKHR)
+    }
+
+    pub fn first_definition(&self, x: Id) -> Id {
+        self.module.index.lookup(self.record(x).result)
+    }
+
+    pub fn users(&self, x: Id) -> List<'_> {
+        List::of(self.uses.get_or_init(|| crate::analysis::Uses::new(self.module)).users(x))
+    }
+
+    pub fn every(&self, opcodes: List) -> List<'_> {
+        let mut found = bumpalo::collections::Vec::new_in(self.arena);
+        for op in opcodes.raw() {
+            found.extend(self.module.alike_backwards(Op(op as u16)).map(|id| id.0));
+        }
+        found.sort_unstable();
+        List::of(found.into_bump_slice())
+    }
+}

@@ -1,0 +1,67 @@
+//! What rules can ask about a module. Each file here implements the file of the same name in facts/.
+//!
+//! A fact computes and never judges, accepts absent and ill-formed arguments, and does its work on first demand.
+
+mod calls;
+mod decorations;
+mod instructions;
+mod lists;
+mod module;
+mod value;
+
+use std::cell::{OnceCell, RefCell};
+
+use bumpalo::Bump;
+use hashbrown::{HashMap, HashSet};
+
+pub(crate) use lists::Keyed;
+pub(crate) use module::enumerant_of;
+pub(crate) use value::{ABSENT, Handle, List, Scalar, int};
+
+use crate::Options;
+use crate::analysis::Uses;
+use crate::binary::{Module, Record};
+
+/// The elements of long lists, by [`List::identity`].
+type SearchedLists = HashMap<(usize, u32, u16), HashSet<i64>>;
+
+pub(crate) struct Facts<'m> {
+    pub module: &'m Module<'m>,
+    pub options: &'m Options,
+    /// Whether any strict check can be reported, and so is worth running.
+    pub runs_strict: bool,
+    /// Holds the lists that rules build.
+    pub arena: &'m Bump,
+
+    // The module's own arrays, one step nearer.
+    records: &'m [Record],
+    words: &'m [u32],
+    resolved: &'m [u32],
+
+    capabilities: module::Declared,
+    extensions: module::Declared,
+    decorations: decorations::IndexedDecorations,
+    calls: calls::Calls,
+    uses: OnceCell<Uses>,
+    searched_lists: RefCell<SearchedLists>,
+}
+
+impl<'m> Facts<'m> {
+    pub fn new(module: &'m Module<'m>, options: &'m Options, runs_strict: bool, arena: &'m Bump) -> Self {
+        Self {
+            module,
+            options,
+            runs_strict,
+            arena,
+            records: &module.index.records,
+            words: &module.words,
+            resolved: &module.index.resolved,
+            capabilities: module::Declared::capabilities(module),
+            extensions: module::Declared::extensions(module),
+            decorations: decorations::IndexedDecorations::new(module),
+            calls: calls::Calls::default(),
+            uses: OnceCell::new(),
+            searched_lists: RefCell::default(),
+        }
+    }
+}

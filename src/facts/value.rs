@@ -1,0 +1,186 @@
+//! The values that facts give and rules compute with. Both back ends use these.
+
+use std::marker::PhantomData;
+
+pub(crate) use spirule_compiler::ir::ABSENT;
+
+use crate::binary::{Id, string_bytes};
+
+/// A row, a record, or something opaque such as an applied decoration. 0 is absent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Handle(pub u32);
+
+/// A value that fits in a number.
+pub(crate) trait Scalar: Copy {
+    /// What [`Scalar::raw`] gives for the absent value.
+    const ABSENT: i64;
+    /// Whether it can need more than one word.
+    const WIDE: bool = false;
+
+    fn raw(self) -> i64;
+    fn from_raw(raw: i64) -> Self;
+}
+
+impl Scalar for i64 {
+    const ABSENT: i64 = ABSENT;
+    const WIDE: bool = true;
+
+    #[inline(always)]
+    fn raw(self) -> i64 {
+        self
+    }
+
+    #[inline(always)]
+    fn from_raw(raw: i64) -> Self {
+        raw
+    }
+}
+
+impl Scalar for bool {
+    const ABSENT: i64 = ABSENT;
+
+    #[inline(always)]
+    fn raw(self) -> i64 {
+        self.into()
+    }
+
+    #[inline(always)]
+    fn from_raw(raw: i64) -> Self {
+        raw > 0
+    }
+}
+
+macro_rules! one_word_scalars {
+    ($($name:ident),*) => {$(
+        impl Scalar for $name {
+            const ABSENT: i64 = 0;
+
+            #[inline(always)]
+            fn raw(self) -> i64 {
+                self.0.into()
+            }
+
+            #[inline(always)]
+            fn from_raw(raw: i64) -> Self {
+                Self(raw as u32)
+            }
+        }
+    )*};
+}
+one_word_scalars!(Id, Handle);
+
+/// A number for rules, or absent.
+#[inline(always)]
+pub(crate) fn int(value: Option<impl Into<i64>>) -> i64 {
+    value.map_or(ABSENT, Into::into)
+}
+
+/// A view of words as elements: ids, numbers, or the bytes of a text.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct List<'f> {
+    words: &'f [u32],
+    length: u32,
+    /// Words from one element to the next.
+    stride: u16,
+    /// Whether an element has a second word for its high bits.
+    wide: bool,
+}
+
+impl<'f> List<'f> {
+    pub const EMPTY: Self = Self { words: &[], length: 0, stride: 1, wide: false };
+
+    /// One element for each word.
+    #[inline(always)]
+    pub fn of(words: &'f [u32]) -> Self {
+        Self { words, length: words.len() as u32, stride: 1, wide: false }
+    }
+
+    #[inline(always)]
+    pub fn strided(words: &'f [u32], stride: usize, wide: bool) -> Self {
+        let length = (words.len() + stride - 1 - usize::from(wide)) / stride;
+        Self { words, length: length as u32, stride: stride as u16, wide }
+    }
+
+    #[inline(always)]
+    pub fn len(self) -> usize {
+        self.length as usize
+    }
+
+    #[inline(always)]
+    pub fn is_empty(self) -> bool {
+        self.length == 0
+    }
+
+    pub fn is_wide(self) -> bool {
+        self.wide
+    }
+
+    /// The words that the elements are spread over.
+    pub fn words(self) -> &'f [u32] {
+        self.words
+    }
+
+    /// The same for two lists only if they view the same words in the same way.
+    pub fn identity(self) -> (usize, u32, u16) {
+        (self.words.as_ptr().addr(), self.length, self.stride)
+    }
+
+    pub fn bytes(self) -> &'f [u8] {
+        string_bytes(self.words)
+    }
+
+    #[inline(always)]
+    fn get<T: Scalar>(self, position: usize) -> T {
+        let at = position * usize::from(self.stride);
+        let high = if T::WIDE && self.wide { self.words[at + 1] } else { 0 };
+        T::from_raw(i64::from(high) << 32 | i64::from(self.words[at]))
+    }
+
+    /// The element at a position, or absent.
+    #[inline(always)]
+    pub fn at<T: Scalar>(self, position: i64) -> T {
+        if (position as u64) < u64::from(self.length) { self.get(position as usize) } else { T::from_raw(T::ABSENT) }
+    }
+
+    /// The elements from `start` up to `end`, as far as there are any.
+    #[inline]
+    pub fn slice(self, start: usize, end: usize) -> Self {
+        let end = end.min(self.len());
+        let words = self.words.get(start.saturating_mul(self.stride.into())..).unwrap_or_default();
+        Self { words, length: end.saturating_sub(start) as u32, ..self }
+    }
+
+    /// Every element as a number, absent ones too.
+    #[inline]
+    pub fn raw(self) -> impl DoubleEndedIterator<Item = i64> + ExactSizeIterator + use<'f> {
+        (0..self.len()).map(move |position| self.get(position))
+    }
+
+    /// The elements that are present, with their positions.
+    #[inline(always)]
+    pub fn entries<T: Scalar>(self) -> Entries<'f, T> {
+        Entries { list: self, position: 0, element: PhantomData }
+    }
+}
+
+pub(crate) struct Entries<'f, T> {
+    list: List<'f>,
+    position: usize,
+    element: PhantomData<T>,
+}
+
+impl<T: Scalar> Iterator for Entries<'_, T> {
+    type Item = (i64, T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(i64, T)> {
+        while self.position < self.list.len() {
+            let element: T = self.list.get(self.position);
+            self.position += 1;
+            if element.raw() != T::ABSENT {
+                return Some((self.position as i64 - 1, element));
+            }
+        }
+        None
+    }
+}

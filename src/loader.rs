@@ -1,0 +1,68 @@
+//! Reads and checks rule files at run time, with the same compiler that build.rs uses.
+
+use std::path::PathBuf;
+
+use spirule_compiler::check::{self, Compiled};
+use spirule_compiler::grammar::Grammar;
+use spirule_compiler::inputs::Inputs;
+use spirule_compiler::source::{Mistake, RuleFile, Sources};
+
+use crate::{Rules, SetupError};
+
+/// The grammar and the rule files that this build was compiled from.
+pub fn built_in_inputs() -> Inputs {
+    Inputs::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/inputs.bin")))
+}
+
+/// The built-in rule files, with those of some folders in their place or after them.
+pub struct RuleSources {
+    /// This build's grammar.
+    pub grammar: Grammar,
+    /// The facts' declarations, then the rule files.
+    pub sources: Sources,
+    /// Whether the built-in files are all there unchanged, so that their compiled checkers still apply.
+    pub extends_built_in: bool,
+}
+
+impl RuleSources {
+    /// Reads the folders in order.
+    pub fn with_folders(folders: &[PathBuf]) -> Result<Self, SetupError> {
+        let Inputs { grammar, facts, mut rules } = built_in_inputs();
+        let (built_in, mut extends_built_in) = (rules.len(), true);
+        for folder in folders {
+            let files = RuleFile::read_folder(folder)
+                .map_err(|error| SetupError(format!("cannot read the rules in {folder:?}: {error}")))?;
+            if files.is_empty() {
+                return Err(SetupError(format!("{folder:?} holds no .ron files")));
+            }
+            for file in files {
+                match rules.iter().position(|earlier| earlier.name == file.name) {
+                    Some(replaced) => {
+                        extends_built_in &= replaced >= built_in;
+                        rules[replaced] = file;
+                    }
+                    None => rules.push(file),
+                }
+            }
+        }
+        let grammar = Grammar::load(&grammar).map_err(SetupError)?;
+        Ok(Self { grammar, sources: Sources::new(facts.iter().chain(&rules)), extends_built_in })
+    }
+
+    /// Type-checks them.
+    pub fn compile(&self) -> Result<Compiled, Vec<Mistake>> {
+        check::compile(&self.grammar, &self.sources)
+    }
+
+    /// Type-checks them for a validator. The error draws every mistake.
+    pub fn rules(&self) -> Result<Rules, SetupError> {
+        let compiled = self.compile().map_err(|mistakes| {
+            SetupError(format!(
+                "the rule files have {} mistake(s)\n\n{}",
+                mistakes.len(),
+                self.sources.render_errors(&mistakes).trim_end()
+            ))
+        })?;
+        Ok(Rules::new(compiled.program, self.extends_built_in))
+    }
+}
