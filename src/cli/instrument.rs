@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use spirule::Input;
 use spirule::instrument::{self, Error, Options};
 
-use super::assemble::report;
+use super::options::ValidatorArguments;
+use super::render::{print_input_error, print_report};
 use super::{Failure, Outcome, files};
 
 #[derive(clap::Args)]
@@ -34,15 +35,29 @@ pub struct Arguments {
     /// Warn about accesses that cannot be guarded, instead of failing
     #[arg(long)]
     allow_unguarded: bool,
+    #[command(flatten)]
+    validator: ValidatorArguments,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(mut arguments: Arguments) -> Outcome {
     let Arguments { shader_id, descriptor_set, table_binding, record_binding, import, allow_unguarded, .. } = arguments;
     let options = Options { shader_id, descriptor_set, table_binding, record_binding, import, allow_unguarded };
+    // Compilers ship modules that break strict rules, and their authors still need to find overruns.
+    arguments.validator.options.allow.push("strict".to_owned());
+    let validator = arguments.validator.validator()?;
     let path = &arguments.input;
     let bytes = files::read(path)?;
-    let input = Input::from_bytes(&bytes, None).map_err(|error| report(path, &error))?;
+    let environment = validator.options().environment;
+    let input = Input::from_bytes(&bytes, environment).map_err(|error| print_input_error(path, &error))?;
+    if let Err(report) = validator.validate_input(&input).into_result() {
+        print_report(path, &input, &report);
+        return Err(Failure::Invalid);
+    }
     let instrumented = instrument::instrument(input.words(), &options).map_err(refuse)?;
+    // Guards can take a module past a limit, such as the id bound. One with an import is not for Vulkan until linked.
+    if !import && let Some(error) = validator.validate(&instrumented.words).errors().next() {
+        return Err(Failure::CouldNotRun(format!("the instrumented module would be invalid: {error}")));
+    }
     for access in &instrumented.unguarded {
         anstream::eprintln!("warning: {access}");
     }
