@@ -40,7 +40,7 @@ fn instrument_writes_what_the_library_does() {
 
 #[test]
 fn an_invalid_module_is_refused() {
-    let text = Shader { globals: "%wrong = OpConstantTrue %uint", body: COPY_WORD, ..COMPUTE }.text();
+    let text = Shader { globals: "%wrong = OpConstantNull %void", body: COPY_WORD, ..COMPUTE }.text();
     let run = spirule("instrument in -o -", &[("in", text.as_bytes())]);
     assert_eq!((run.status, run.stdout.len()), (1, 0), "{}", run.text);
     assert!(run.text.contains("%wrong"), "{}", run.text);
