@@ -4,8 +4,10 @@ mod assemble;
 mod disassemble;
 mod faults;
 mod files;
+mod flatten;
 mod instrument;
 mod options;
+mod reduce;
 mod render;
 mod rules;
 mod validate;
@@ -33,6 +35,10 @@ enum Command {
     As(assemble::Arguments),
     /// Turn a binary into assembly
     Dis(disassemble::Arguments),
+    /// Shrink a module to a minimal reproducer
+    Reduce(reduce::Arguments),
+    /// Replace decoration groups with direct decorations
+    Flatten(flatten::Arguments),
     /// Make a module check each access through a buffer device address as it runs
     Instrument(instrument::Arguments),
     /// Explain the record buffer that instrumented shaders filled
@@ -55,6 +61,8 @@ pub fn main() -> ExitCode {
         Command::Rules(command) => rules::run(command),
         Command::As(arguments) => assemble::run(arguments),
         Command::Dis(arguments) => disassemble::run(arguments),
+        Command::Reduce(arguments) => reduce::run(arguments),
+        Command::Flatten(arguments) => flatten::run(arguments),
         Command::Instrument(arguments) => instrument::run(arguments),
         Command::Faults(arguments) => faults::run(arguments),
     };
