@@ -1,5 +1,6 @@
 //! What a bare name and `x.name` refer to.
 
+use super::calls::Target;
 use super::expression::constant_list;
 use super::scope::{Binding, Narrowing, THIS};
 use super::sets::Members;
@@ -16,6 +17,16 @@ impl<'a> Checker<'a> {
             }
             Binding::Argument(..) => None,
         }
+    }
+
+    fn always_has_operand(&self, known: &Narrowing, name: &str) -> bool {
+        self.ops_with_operand(name).is_some_and(|ops| known.ops.without(&ops).is_empty())
+    }
+
+    /// `function` must not change its meaning because one of many opcodes has an operand of that name.
+    fn is_fact_of_instructions(&self, name: &str) -> bool {
+        let mut functions = self.functions.get(name).into_iter().flatten();
+        functions.any(|each| matches!((each.target, &each.parameters[..]), (Target::Fact(_), [Ty::Id])))
     }
 
     pub(super) fn name(&mut self, ast: &Ast<'a>, name: &'a str, hint: Option<&Ty>) -> Checked<Expr> {
@@ -38,6 +49,7 @@ impl<'a> Checker<'a> {
         }
         let subject = self.subject();
         if let Some((this, Some(known))) = &subject
+            && (self.always_has_operand(known, name) || !self.is_fact_of_instructions(name))
             && let Some(operand) = self.operand(this, Some(known), name)?
         {
             return Ok(operand);
@@ -122,9 +134,7 @@ impl<'a> Checker<'a> {
         let (value, known) = (self.expression(of, None)?, self.narrowing(of));
         let on_id = value.ty.repr() == Repr::Id;
         // An operand that the instruction is sure to have comes before a function of the same name.
-        let has_it =
-            |known: &Narrowing| self.ops_with_operand(name).is_some_and(|ops| known.ops.without(&ops).is_empty());
-        let is_operand = on_id && known.as_ref().is_some_and(has_it);
+        let is_operand = on_id && known.as_ref().is_some_and(|known| self.always_has_operand(known, name));
         let found = match value.ty {
             _ if is_operand => None,
             Ty::Row(_) => self.cell(&value, name)?,
