@@ -3,7 +3,12 @@
 //! A check can say that its failure poisons an instruction. Declarations built from it are poisoned too, and a finding
 //! on anything that uses or reads one of them is dropped. Only a reported error poisons, so no verdict changes.
 
+use std::collections::BTreeSet;
+
+use spirule_compiler::ir::is_in_group;
+
 use super::Finding;
+use crate::Severity;
 use crate::binary::{Id, Module};
 
 struct Poison<'m> {
@@ -40,6 +45,32 @@ impl Poison<'_> {
     }
 }
 
+/// Drops each finding whose rule comes `after` one with an error in the same function.
+fn drop_later_stages(module: &Module, findings: &mut Vec<Finding>) {
+    let place = |finding: &Finding| (module.record(finding.culprit).function, finding.diagnostic.rule.clone());
+    let errors = findings.iter().filter(|finding| finding.diagnostic.severity == Severity::Error);
+    let mut standing: BTreeSet<(Id, String)> = errors.map(place).collect();
+    let undecoded = module.errors().iter().filter_map(|error| error.instruction);
+    let undecoded: BTreeSet<Id> = undecoded.map(|number| module.record(Id::from_number(number)).function).collect();
+    let mut dropped = BTreeSet::new();
+    findings.retain(|finding| {
+        if finding.after.is_empty() {
+            return true;
+        }
+        let own = place(finding);
+        let mut others = standing.range((own.0, String::new())..).take_while(|other| other.0 == own.0);
+        let explained = dropped.contains(&own)
+            || (own.0.is_present() && undecoded.contains(&own.0))
+            || others.any(|other| other.1 != own.1 && finding.after.iter().any(|group| is_in_group(&other.1, group)));
+        if explained {
+            // What is dropped explains nothing, so rules that come after each other cannot all vanish.
+            standing.remove(&own);
+            dropped.insert(own);
+        }
+        !explained
+    });
+}
+
 /// The findings that stand on their own, by position.
 pub(super) fn independent(module: &Module, findings: Vec<Finding>) -> Vec<Finding> {
     let mut poison = Poison { module, poisoned: vec![false; module.index.records.len()], spread_to: 1 };
@@ -66,6 +97,7 @@ pub(super) fn independent(module: &Module, findings: Vec<Finding>) -> Vec<Findin
         others.retain(|finding| !poison.explains(finding));
     }
     kept.append(&mut others);
+    drop_later_stages(module, &mut kept);
     kept.sort_by_key(|finding| finding.culprit);
     let mut said = hashbrown::HashSet::new();
     kept.retain(|finding| said.insert((finding.culprit, finding.diagnostic.message.clone())));

@@ -21,6 +21,7 @@ pub(crate) struct Finding {
     /// The instructions that the failing check looked at.
     pub read: Vec<Id>,
     pub poisons: Id,
+    pub after: Vec<String>,
 }
 
 pub(super) struct Interpreter<'f, 'm> {
@@ -203,7 +204,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             origin,
             ..Diagnostic::error(&rule.id, message)
         };
-        self.findings.push(Finding { diagnostic, subject, culprit, read, poisons });
+        self.findings.push(Finding { diagnostic, subject, culprit, read, poisons, after: rule.after.clone() });
     }
 
     pub(super) fn format(&mut self, text: &'f Expr) -> String {

@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::{Facts, List};
 use crate::analysis::{CallGraph, EntryPoints, Function, StaticUses};
 use crate::binary::Id;
+use crate::grammar::Op;
 
 #[derive(Default)]
 pub(super) struct Calls {
@@ -45,12 +46,31 @@ impl Facts<'_> {
         List::of(self.call_graph().call_sites(self.holder(x)))
     }
 
+    pub fn function_parameters(&self, x: Id) -> List<'_> {
+        let function = self.function(x);
+        let head = std::iter::successors(Some(self.next(function)), |&each| Some(self.next(each)))
+            .take_while(|&each| each.is_present() && self.function(each) == function && !self.block(each).is_present());
+        self.list(head.filter(|&each| self.record(each).op == Op::FunctionParameter))
+    }
+
+    pub fn reachable_recursion(&self, x: Id) -> Id {
+        self.call_graph().reachable_recursion(self.holder(x))
+    }
+
+    pub fn recursion_path(&self, call: Id) -> List<'_> {
+        self.path(self.holder(self.id_at(call, 0)), call)
+    }
+
     pub fn call_tree(&self, entry: Id) -> List<'_> {
         List::of(self.entry_points().call_tree(self.call_graph(), self.root(entry)))
     }
 
     pub fn call_path(&self, entry: Id, x: Id) -> List<'_> {
-        let calls = self.call_graph().path(self.root(entry), self.holder(x));
+        self.path(self.root(entry), x)
+    }
+
+    fn path(&self, from: Function, x: Id) -> List<'_> {
+        let calls = self.call_graph().path(from, self.holder(x));
         calls.map_or(List::EMPTY, |calls| self.list(calls.into_iter().chain([x]).map(|step| self.function(step))))
     }
 
@@ -84,6 +104,6 @@ impl Facts<'_> {
     }
 
     pub fn first_use_from(&self, entry: Id, variable: Id) -> Id {
-        self.static_uses().first_use(self.call_graph(), self.root(entry), variable).unwrap_or_default()
+        self.static_uses().first_use(self.module, self.call_graph(), self.root(entry), variable).unwrap_or_default()
     }
 }

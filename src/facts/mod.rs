@@ -3,6 +3,7 @@
 //! A fact computes and never judges, accepts absent and ill-formed arguments, and does its work on first demand.
 
 mod calls;
+mod control_flow;
 mod decorations;
 mod instructions;
 mod lists;
@@ -42,6 +43,7 @@ pub(crate) struct Facts<'m> {
     extensions: module::Declared,
     decorations: decorations::IndexedDecorations,
     calls: calls::Calls,
+    control_flow: control_flow::ControlFlow,
     uses: OnceCell<Uses>,
     searched_lists: RefCell<SearchedLists>,
 }
@@ -60,6 +62,7 @@ impl<'m> Facts<'m> {
             extensions: module::Declared::extensions(module),
             decorations: decorations::IndexedDecorations::new(module),
             calls: calls::Calls::default(),
+            control_flow: control_flow::ControlFlow::default(),
             uses: OnceCell::new(),
             searched_lists: RefCell::default(),
         }

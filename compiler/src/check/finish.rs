@@ -62,6 +62,7 @@ impl Checker<'_> {
                 }
             }
         }
+        self.check_awaited();
         if !self.mistakes.is_empty() {
             self.mistakes.sort_by_key(|mistake| mistake.span);
             self.mistakes.dedup_by_key(|mistake| mistake.span);

@@ -78,6 +78,8 @@ struct Checker<'a> {
     defs: Vec<Def>,
     rules: Vec<Rule>,
     rule_ids: HashMap<&'a str, Span>,
+    /// The names in each rule's `after`.
+    awaited: Vec<&'a str>,
     op_sets: HashMap<OpSet, u32>,
     /// Patterns and lists that mention no variable become one definition for all their uses.
     shared: HashMap<(&'a str, Ty), pattern::Test>,
@@ -138,6 +140,7 @@ impl<'a> Checker<'a> {
             defs: Vec::new(),
             rules: Vec::new(),
             rule_ids: HashMap::new(),
+            awaited: Vec::new(),
             op_sets: HashMap::new(),
             shared: HashMap::new(),
             catalog: Catalog { first_enum: grammar.kinds.len() as u16, ..Catalog::default() },

@@ -2,7 +2,7 @@
 
 use super::scope::{Narrowing, THIS};
 use super::{Checked, Checker};
-use crate::ir::{Check, Clause, Expr, Node, OpSet, Rule, Subject, Ty};
+use crate::ir::{Check, Clause, Expr, Node, OpSet, Rule, Subject, Ty, is_in_group};
 use crate::syntax::items::{self, Item};
 
 impl<'a> Checker<'a> {
@@ -17,6 +17,16 @@ impl<'a> Checker<'a> {
                 Err(self.mistake(id, format!("two rules have the id `{id}`")).related(earlier, "the other one"))
             }
             None => Ok(()),
+        }
+    }
+
+    /// Refuses each name in an `after` that is no rule or group.
+    pub(super) fn check_awaited(&mut self) {
+        for name in std::mem::take(&mut self.awaited) {
+            if !self.rule_ids.keys().any(|id| is_in_group(id, name)) {
+                let mistake = self.mistake(name, format!("`{name}` is no rule id or group"));
+                self.mistakes.push(mistake.nearest(name, self.rule_ids.keys()));
+            }
         }
     }
 
@@ -60,10 +70,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn rule(&mut self, item: &'a Item<'a>) -> Checked<()> {
-        let Item::Rule { id, on, doc, spec, bindings, when, each, at, poisons, strict, checks } = item else {
+        let Item::Rule { id, on, doc, spec, bindings, when, each, at, poisons, after, strict, checks } = item else {
             return Ok(());
         };
         self.claim_id(id)?;
+        self.awaited.extend(after);
         let defaults = items::Check { spec, at, poisons, strict: *strict, ..items::Check::default() };
         let ((subject, clauses, checks), slots) = self.in_frame(|checker| {
             let subject = checker.bind_subject(on)?;
@@ -86,6 +97,7 @@ impl<'a> Checker<'a> {
             span,
             is_signature: false,
             subject,
+            after: after.iter().map(|name| name.to_string()).collect(),
             clauses,
             gates: 0,
             checks,

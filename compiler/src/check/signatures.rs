@@ -48,6 +48,7 @@ impl<'a> Checker<'a> {
                     span,
                     is_signature: true,
                     subject,
+                    after: Vec::new(),
                     clauses,
                     gates: 0,
                     checks,

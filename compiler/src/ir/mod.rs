@@ -101,6 +101,11 @@ pub enum Subject {
     Decorations(Vec<u32>),
 }
 
+/// Whether `group` is a rule's id, or its first words.
+pub fn is_in_group(id: &str, group: &str) -> bool {
+    id.strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Rule {
     pub id: String,
@@ -110,6 +115,8 @@ pub struct Rule {
     /// Whether it is one row of `Signatures`, whose other rows share its id.
     pub is_signature: bool,
     pub subject: Subject,
+    /// Rules or groups whose error in the same function explains a failure of this one.
+    pub after: Vec<String>,
     /// The checks run once for each way through these.
     pub clauses: Vec<Clause>,
     /// How many of the first clauses are conditions on the module alone, and so need no test for each subject.

@@ -29,6 +29,8 @@ pub enum Item<'a> {
         at: &'a str,
         #[serde(default)]
         poisons: &'a str,
+        #[serde(default, borrow)]
+        after: Vec<&'a str>,
         #[serde(default)]
         strict: bool,
         checks: Vec<Check<'a>>,

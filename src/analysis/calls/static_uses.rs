@@ -18,8 +18,8 @@ pub struct StaticUses {
     /// Above the [`Id`] of every variable.
     limit: usize,
     direct: Lists,
-    /// The instruction that first uses each item of `direct`.
-    users: Vec<Id>,
+    /// The word that first uses each item of `direct`.
+    positions: Vec<u32>,
     by_root: Lists,
     by_variable: OnceCell<Lists>,
 }
@@ -48,7 +48,6 @@ impl StaticUses {
                 if *last_user.get(used as usize).unwrap_or(&NEVER) >= function.0 {
                     continue;
                 }
-                let user = Id(start.0 + body.partition_point(|record| record.operand_range().end <= position) as u32);
                 pending.push(used);
                 while let Some(used) = pending.pop() {
                     let Some(last) = last_user.get_mut(used as usize).filter(|last| **last < function.0) else {
@@ -58,7 +57,7 @@ impl StaticUses {
                     let record = module.record(Id(used));
                     if VARIABLES.contains(&record.op) {
                         uses.direct.push(used);
-                        uses.users.push(user);
+                        uses.positions.push(position as u32);
                     }
                     pending.extend(&module.index.resolved[record.operand_range()]);
                 }
@@ -94,13 +93,15 @@ impl StaticUses {
     }
 
     /// An instruction in the call tree of `root` that uses a variable. It searches, so it is for messages.
-    pub fn first_use(&self, graph: &CallGraph, root: Function, variable: Id) -> Option<Id> {
+    pub fn first_use(&self, module: &Module, graph: &CallGraph, root: Function, variable: Id) -> Option<Id> {
         let mut found = None;
         Walk::new(graph).visit(root, |function| {
-            let users = &self.users[self.direct.range(function.0..function.0 + 1)];
-            found = found.or_else(|| Some(users[self.direct(function).iter().position(|&used| used == variable.0)?]));
+            let words = &self.positions[self.direct.range(function.0..function.0 + 1)];
+            found = found.or_else(|| Some(words[self.direct(function).iter().position(|&used| used == variable.0)?]));
         });
-        found
+        let position = found? as usize;
+        let records = &module.index.records[..=module.count];
+        Some(Id(records.partition_point(|record| record.operand_range().end <= position) as u32))
     }
 
     /// Unites the direct uses over each entry point's call tree. Entry points go down the graph 64 at a time, one bit

@@ -19,7 +19,7 @@ impl Construct {
     pub const NONE: Self = Self(0);
 }
 
-/// The five kinds that the specification defines.
+/// The five kinds that the specification defines, in the order of facts/control_flow.ron.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConstructKind {
     /// Headed by OpSelectionMerge and OpBranchConditional.
@@ -113,12 +113,6 @@ impl Constructs {
     pub fn around(&self, block: Block) -> Construct {
         let place = self.places[block.0 as usize];
         if place.outermost_headed == Construct::NONE { place.innermost } else { self.parent(place.outermost_headed) }
-    }
-
-    /// The outermost construct that starts at a block.
-    #[inline]
-    pub fn headed_by(&self, block: Block) -> Construct {
-        self.places[block.0 as usize].outermost_headed
     }
 
     /// Whether a construct holds a block, directly or in a nested one.

@@ -1,10 +1,12 @@
 //! Control flow within functions: the graph, dominance and structured constructs.
 
 mod constructs;
+mod far_uses;
 mod graph;
 #[cfg(test)]
 mod tests;
 mod tree;
 
 pub use constructs::{Construct, ConstructKind, Constructs};
+pub use far_uses::FarUses;
 pub use graph::{Block, Cfg};
