@@ -72,7 +72,8 @@ fn drop_later_stages(module: &Module, findings: &mut Vec<Finding>) {
 }
 
 /// The findings that stand on their own, by position.
-pub(super) fn independent(module: &Module, findings: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn independent(module: &Module, mut findings: Vec<Finding>) -> Vec<Finding> {
+    drop_later_stages(module, &mut findings);
     let mut poison = Poison { module, poisoned: vec![false; module.index.records.len()], spread_to: 1 };
     for number in module.errors().iter().filter_map(|error| error.instruction) {
         poison.poisoned[Id::from_number(number).0 as usize] = true;
@@ -97,7 +98,6 @@ pub(super) fn independent(module: &Module, findings: Vec<Finding>) -> Vec<Findin
         others.retain(|finding| !poison.explains(finding));
     }
     kept.append(&mut others);
-    drop_later_stages(module, &mut kept);
     kept.sort_by_key(|finding| finding.culprit);
     let mut said = hashbrown::HashSet::new();
     kept.retain(|finding| said.insert((finding.culprit, finding.diagnostic.message.clone())));

@@ -62,7 +62,7 @@ impl Checker<'_> {
                 }
             }
         }
-        self.check_awaited();
+        self.settle_after(&mut rules);
         if !self.mistakes.is_empty() {
             self.mistakes.sort_by_key(|mistake| mistake.span);
             self.mistakes.dedup_by_key(|mistake| mistake.span);

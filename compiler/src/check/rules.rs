@@ -20,8 +20,24 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Refuses each name in an `after` that is no rule or group.
-    pub(super) fn check_awaited(&mut self) {
+    /// Refuses each name in an `after` that is no rule or group, and adds what the named rules come after.
+    pub(super) fn settle_after(&mut self, rules: &mut [Rule]) {
+        let direct: Vec<_> = rules
+            .iter()
+            .filter(|rule| !rule.after.is_empty())
+            .map(|rule| (rule.id.clone(), rule.after.clone()))
+            .collect();
+        for rule in rules {
+            let mut done = 0;
+            while let Some(group) = rule.after.get(done).cloned() {
+                for name in direct.iter().filter(|(id, _)| is_in_group(id, &group)).flat_map(|(_, after)| after) {
+                    if !rule.after.contains(name) {
+                        rule.after.push(name.clone());
+                    }
+                }
+                done += 1;
+            }
+        }
         for name in std::mem::take(&mut self.awaited) {
             if !self.rule_ids.keys().any(|id| is_in_group(id, name)) {
                 let mistake = self.mistake(name, format!("`{name}` is no rule id or group"));
