@@ -166,6 +166,10 @@ impl<'f, 'm> Interpreter<'f, 'm> {
         self.evaluate(&check.require);
         let read = std::mem::take(&mut self.read);
         let message = self.format(&check.message);
+        // A row that only supplies the VUID is covered too.
+        if let Some(vuid) = &check.vuid {
+            self.evaluate(vuid);
+        }
         self.watching = false;
         self.read.clear();
         origin.rows = std::mem::take(&mut self.rows);
