@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::binary::{Id, Module};
-use crate::grammar::Op;
+use crate::grammar::{Kind, Op};
 
 const ON_IDS: [Op; 3] = [Op::Decorate, Op::DecorateId, Op::DecorateString];
 const ON_MEMBERS: [Op; 3] = [Op::MemberDecorate, Op::MemberDecorateIdEXT, Op::MemberDecorateString];
@@ -15,7 +15,7 @@ pub struct Applied {
     pub target: Id,
     /// The decorated member, if it is one.
     pub member: Option<u32>,
-    /// A value of [`Kind::Decoration`](crate::grammar::Kind::Decoration).
+    /// A value of [`Kind::Decoration`].
     pub kind: u32,
     /// The instruction that holds the decoration and its parameters.
     pub source: Id,
@@ -36,6 +36,12 @@ impl Applied {
     }
 }
 
+/// Whether OpDecorateString can carry this decoration. With any other, it decorates nothing.
+fn takes_only_strings(kind: u32) -> bool {
+    let parameters = Kind::Decoration.enumerant(kind).map_or(&[][..], |decoration| decoration.parameters());
+    !parameters.is_empty() && parameters.iter().all(|parameter| parameter.kind == Kind::LiteralString)
+}
+
 /// Every decoration of a module, ordered by target, then member, then position.
 pub struct Decorations {
     applied: Vec<Applied>,
@@ -52,10 +58,13 @@ impl Decorations {
     pub fn new(module: &Module) -> Self {
         let mut applied = Vec::new();
         for (ops, kind_at) in [(ON_IDS, 1), (ON_MEMBERS, 2)] {
-            for source in ops.into_iter().flat_map(|op| module.alike_backwards(op)) {
+            for (op, source) in ops.into_iter().flat_map(|op| module.alike_backwards(op).map(move |id| (op, id))) {
                 let range = module.record(source).operand_range();
                 let words = &module.words()[range.clone()];
                 let Some(&kind) = words.get(kind_at) else { continue };
+                if matches!(op, Op::DecorateString | Op::MemberDecorateString) && !takes_only_strings(kind) {
+                    continue;
+                }
                 let target = Id(module.index.resolved[range.start]);
                 let (member, parameters) = ((kind_at == 2).then(|| words[1]), (range.start + kind_at + 1) as u32);
                 applied.push(Applied { target, member, kind, source, applier: source, parameters });
