@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use spirule_compiler::check::{self, Compiled};
 use spirule_compiler::grammar::Grammar;
 use spirule_compiler::inputs::Inputs;
+use spirule_compiler::ir::Span;
 use spirule_compiler::source::{Mistake, RuleFile, Sources};
 
 use crate::{Rules, SetupError};
@@ -22,6 +23,8 @@ pub struct RuleSources {
     pub sources: Sources,
     /// Whether the built-in files are all there unchanged, so that their compiled checkers still apply.
     pub extends_built_in: bool,
+    /// Where the files that the folders add start.
+    added_from: Option<Span>,
 }
 
 impl RuleSources {
@@ -46,7 +49,14 @@ impl RuleSources {
             }
         }
         let grammar = Grammar::load(&grammar).map_err(SetupError)?;
-        Ok(Self { grammar, sources: Sources::new(facts.iter().chain(&rules)), extends_built_in })
+        let sources = Sources::new(facts.iter().chain(&rules));
+        let added_from = sources.files().nth(facts.len() + built_in).map(|file| sources.span(file));
+        Ok(Self { grammar, sources, extends_built_in, added_from })
+    }
+
+    /// Whether a place is the user's to mend. Where folders only add to the built-in rules, only their files are.
+    pub fn is_own(&self, span: Span) -> bool {
+        !self.extends_built_in || self.added_from.is_none_or(|added| span.0 >= added.0)
     }
 
     /// Type-checks them.

@@ -10,7 +10,7 @@ use crate::binary::{Buffers, Id, Module};
 use crate::engine::{self, MAX_DIAGNOSTICS, Rules, Selection, Wording};
 use crate::facts::Facts;
 use crate::text::{Assembly, instruction_text};
-use crate::{Diagnostic, Input, Options, Report, ShaderLine};
+use crate::{Diagnostic, Input, Options, Report, ShaderLine, Trace};
 
 /// A thread keeps its buffers for the next module, unless this one had more words than this.
 const MAX_WORDS_KEPT: usize = 1 << 20;
@@ -74,6 +74,15 @@ impl Validator {
         with_module(words, |module, arena| {
             module.errors().is_empty() && self.run(module, arena, &Wording::without_names(module), 1).is_valid()
         })
+    }
+
+    /// Shows the work of the rule with this id on each of its subjects, in order, for as long as `visit` says `true`.
+    pub fn trace(&self, input: &Input, id: &str, visit: impl FnMut(Trace) -> bool) {
+        with_module(input.words(), |module, arena| {
+            let facts = Facts::new(module, &self.options, true, arena);
+            let wording = Wording::new(module, input.source().map(|(_, assembly)| assembly));
+            engine::trace(&facts, self.rules.program(), &self.selection, &wording, id, visit);
+        });
     }
 
     fn report(&self, words: &[u32], assembly: Option<&Assembly>) -> Report {

@@ -98,6 +98,42 @@ impl Sources {
         })
     }
 
+    /// `path:line`.
+    pub fn cite(&self, span: Span) -> String {
+        self.locate(span).map_or(String::new(), |at| format!("{}:{}", at.path, at.line()))
+    }
+
+    /// The source from the start of the line that holds `span`, to where the brackets that open there are closed.
+    pub fn item(&self, span: Span) -> &str {
+        let rest = &self.text[self.text[..span.0 as usize].rfind('\n').map_or(0, |newline| newline + 1)..];
+        let (mut depth, mut quoted, mut length) = (0, false, 0);
+        for line in rest.split_inclusive('\n') {
+            for (at, byte) in line.bytes().enumerate() {
+                match byte {
+                    b'"' => quoted = !quoted,
+                    b'/' if !quoted && line[at..].starts_with("//") => break,
+                    b'(' | b'[' if !quoted => depth += 1,
+                    b')' | b']' if !quoted => depth -= 1,
+                    _ => {}
+                }
+            }
+            length += line.len();
+            if depth <= 0 && !quoted {
+                break;
+            }
+        }
+        rest[..length].trim_end()
+    }
+
+    /// Each place where `name` stands as a whole word.
+    pub fn mentions(&self, name: &str) -> impl Iterator<Item = Span> {
+        let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+        let alone = move |&(at, _): &(usize, &str)| {
+            !self.text[..at].ends_with(is_letter) && !self.text[at + name.len()..].starts_with(is_letter)
+        };
+        self.text.match_indices(name).filter(alone).map(|(_, found)| self.span(found))
+    }
+
     /// Draws a mistake with its file, line, column and snippet.
     pub fn render(&self, mistake: &Mistake, level: Level, renderer: &Renderer) -> String {
         let snippet = |span: Span, kind: AnnotationKind, label: Option<&'static str>| {

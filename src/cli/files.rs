@@ -46,6 +46,11 @@ pub fn write_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<(
     }
 }
 
+/// Writes lines to standard output.
+pub fn print_lines(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> Outcome {
+    write("-".as_ref(), lines.into_iter().map(|line| format!("{line}\n")).collect::<String>().as_bytes())
+}
+
 /// Writes to standard error, in colour only on a terminal. If that is closed there is nobody to tell.
 pub fn print_error(text: &str) {
     let mut stream = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));

@@ -5,6 +5,7 @@ mod disassemble;
 mod faults;
 mod files;
 mod flatten;
+mod grammar;
 mod instrument;
 mod options;
 mod reduce;
@@ -31,6 +32,9 @@ enum Command {
     /// Check, test and explain rule files
     #[command(subcommand)]
     Rules(rules::Command),
+    /// Compare or replace the SPIR-V grammar
+    #[command(subcommand)]
+    Grammar(grammar::Command),
     /// Turn assembly into a binary
     As(assemble::Arguments),
     /// Turn a binary into assembly
@@ -53,11 +57,18 @@ pub enum Failure {
     CouldNotRun(String),
 }
 
+impl Failure {
+    pub fn because(reason: impl ToString) -> Self {
+        Self::CouldNotRun(reason.to_string())
+    }
+}
+
 pub type Outcome = Result<(), Failure>;
 
 pub fn main() -> ExitCode {
     let outcome: Outcome = match Arguments::parse().command {
         Command::Val(arguments) => validate::run(arguments),
+        Command::Grammar(command) => grammar::run(command),
         Command::Rules(command) => rules::run(command),
         Command::As(arguments) => assemble::run(arguments),
         Command::Dis(arguments) => disassemble::run(arguments),

@@ -34,6 +34,9 @@ pub struct Arguments {
     /// Print no summary
     #[arg(short, long)]
     quiet: bool,
+    /// Show the value of each part of this rule wherever it runs
+    #[arg(long, value_name = "ID")]
+    trace: Option<String>,
     #[command(flatten)]
     validator: ValidatorArguments,
 }
@@ -54,6 +57,9 @@ struct Tally {
 pub fn run(arguments: Arguments) -> Outcome {
     let validator = arguments.validator.validator()?;
     let files: Vec<Result<PathBuf, String>> = arguments.paths.iter().flat_map(|path| find(path)).collect();
+    if let Some(id) = &arguments.trace {
+        super::rules::trace(&validator, id, files.iter().flatten())?;
+    }
     let jobs = match files.len() {
         0 | 1 => 1,
         count => {

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Subject, Ty};
+use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Span, Style, Subject, Ty};
 
 use super::evaluate::Value;
 use super::{Failures, MAX_DIAGNOSTICS, Memo, Selection, Wording};
@@ -35,6 +35,8 @@ pub(super) struct Interpreter<'f, 'm> {
     pub frame: usize,
     /// Whether each value goes through [`Interpreter::watch`].
     pub watching: bool,
+    /// While a rule is traced, each value that it computes.
+    steps: Option<Vec<(Span, String)>>,
     read: Vec<Id>,
     rows: Vec<(usize, usize)>,
     /// The instructions that the message so far has named.
@@ -60,6 +62,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             stack: Vec::new(),
             frame: 0,
             watching: false,
+            steps: None,
             read: Vec::new(),
             rows: Vec::new(),
             named: Vec::new(),
@@ -131,7 +134,27 @@ impl<'f, 'm> Interpreter<'f, 'm> {
         })
     }
 
+    /// Decides a rule for one subject. Gives whether it holds, and the value of each part that was needed.
+    pub fn trace(&mut self, number: u32, subject: u32) -> (bool, Vec<(Span, String)>) {
+        let mut failed = Failures::default();
+        (self.watching, self.steps) = (true, Some(Vec::new()));
+        self.check(number, &[subject], &mut failed);
+        self.watching = false;
+        (failed.0.is_empty(), self.steps.take().unwrap_or_default())
+    }
+
     pub(super) fn watch(&mut self, expr: &Expr, value: Value<'f>) {
+        if let Some(steps) = &mut self.steps {
+            let is_written = self.frame == 0 && expr.span != Span::default();
+            if is_written && !matches!(expr.node, Node::Constant(_) | Node::Words(_)) {
+                let catalog = &self.program.catalog;
+                steps.push((
+                    expr.span,
+                    self.wording.value(self.facts, catalog, value, &expr.ty, Style::Plain, &mut Vec::new()),
+                ));
+            }
+            return;
+        }
         match (&expr.ty, value.get::<Handle>().0) {
             (_, 0) => {}
             (Ty::Id | Ty::Type, id) => self.read.push(Id(id)),

@@ -10,6 +10,7 @@ mod interpret;
 mod memo;
 mod rules;
 mod selection;
+mod trace;
 mod wording;
 
 use spirule_compiler::ir::Subject;
@@ -17,6 +18,8 @@ use spirule_compiler::ir::Subject;
 pub(crate) use interpret::Finding;
 pub use rules::Rules;
 pub(crate) use selection::Selection;
+pub use trace::Trace;
+pub(crate) use trace::trace;
 pub(crate) use wording::{Wording, escaped};
 
 use crate::binary::Id;

@@ -136,7 +136,8 @@ impl CaseFile {
         }
     }
 
-    fn expectations(&self, module: Range<usize>) -> Vec<Expectation> {
+    /// The comments in one of [`CaseFile::modules`] that expect a diagnostic.
+    pub fn expectations(&self, module: Range<usize>) -> Vec<Expectation> {
         let (mut found, mut line, mut offset) = (Vec::new(), None, module.start);
         for (number, text) in (self.line_at(module.start)..).zip(self.text[module].split_inclusive('\n')) {
             line = if is_comment(text) { line } else { Some(number) };
@@ -167,7 +168,7 @@ impl CaseFile {
             let position = reported.iter().position(|(line, diagnostic)| {
                 (*line, diagnostic.severity, &diagnostic.rule)
                     == (expectation.line, expectation.severity, &expectation.rule)
-                    && diagnostic.to_string().split_once("]: ").is_some_and(|(_, message)| message.contains(substring))
+                    && worded(diagnostic).contains(substring)
             });
             position.map(|position| reported.remove(position).1)
         };
@@ -193,6 +194,27 @@ impl CaseFile {
             .extend(reported.into_iter().map(|(line, diagnostic)| Mismatch::Unexpected(line, diagnostic)));
     }
 
+    /// The text with the substring of each [`Mismatch::Wording`] replaced by the message. No rule id changes.
+    pub fn blessed(&self, outcome: &Outcome) -> String {
+        let mut changes: Vec<(&Range<usize>, &Diagnostic)> = Vec::new();
+        for mismatch in &outcome.mismatches {
+            if let Mismatch::Wording(expectation, diagnostic) = mismatch {
+                changes.push((&expectation.substring, diagnostic));
+            }
+        }
+        changes.sort_by_key(|(substring, _)| std::cmp::Reverse(substring.start));
+        let mut text = self.text.clone();
+        for (substring, diagnostic) in changes {
+            let lead = match text[..substring.start].chars().next_back() {
+                Some(']') => ": ",
+                Some(':') => " ",
+                _ => "",
+            };
+            text.replace_range(substring.clone(), &format!("{lead}{}", worded(diagnostic)));
+        }
+        text
+    }
+
     /// One line that starts with the place.
     pub fn describe(&self, mismatch: &Mismatch) -> String {
         let quoted = |expectation: &Expectation| format!("{:?}", &self.text[expectation.substring.clone()]);
@@ -209,6 +231,11 @@ impl CaseFile {
         };
         format!("{}:{line}: {problem}", crate::engine::escaped(&self.path.to_string_lossy()))
     }
+}
+
+/// What a substring is looked for in.
+fn worded(diagnostic: &Diagnostic) -> String {
+    diagnostic.vuids.iter().map(|vuid| format!("[{vuid}] ")).chain([diagnostic.message.clone()]).collect()
 }
 
 fn is_comment(line: &str) -> bool {

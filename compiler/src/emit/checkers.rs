@@ -25,9 +25,7 @@ pub fn checkers(compiled: &Compiled, sources: &Sources) -> String {
     let program = &compiled.program;
     let mut printer = Printer::new(compiled);
     let mut scope = Scope::new();
-    let cite = |name: &str, span: Span| {
-        format!("{name:?}, {:?}", sources.locate(span).map_or(String::new(), |at| format!("{}:{}", at.path, at.line())))
-    };
+    let cite = |name: &str, span: Span| format!("{name:?}, {:?}", sources.cite(span));
     for (number, rule) in program.rules.iter().enumerate() {
         let module = scope.get_or_new_module(&format!("rules_{}", number / RULES_PER_MODULE)).import("super", "*");
         module.push_fn(checker(&mut printer, number, rule).doc(cite(&rule.id, rule.span)).clone());

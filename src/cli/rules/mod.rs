@@ -1,70 +1,82 @@
 //! `spirule rules`.
 
+mod browse;
+mod test;
+mod trace;
+
 use std::path::PathBuf;
 
-use spirule::Rules;
+use annotate_snippets::{Level, Renderer};
 use spirule::loader::RuleSources;
-use spirule::workbench::{CaseFile, Coverage};
+use spirule::workbench::lints;
+use spirule_compiler::check::Compiled;
+use spirule_compiler::source::Mistake;
+
+pub use trace::trace;
 
 use super::{Failure, Outcome, files};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
-    /// Type-check rule files, and report every mistake
+    /// Type-check rule files, and report every mistake and what is unused, cannot fail or cites nothing
     Check {
         /// Folders whose files replace or add to the built-in ones
         folders: Vec<PathBuf>,
+        /// Fail on warnings too
+        #[arg(long)]
+        deny_warnings: bool,
     },
     /// Run case files
-    Test(Cases),
+    Test(test::TestArguments),
     /// List each check and table row that no case makes fail
-    Coverage(Cases),
-}
-
-#[derive(clap::Args)]
-pub struct Cases {
-    /// Case files, or folders of them
-    #[arg(default_value = "tests/cases")]
-    cases: Vec<PathBuf>,
-    /// Load the rule files in this folder
-    #[arg(long, value_name = "DIR")]
-    rules: Vec<PathBuf>,
-}
-
-fn could_not_run(reason: impl ToString) -> Failure {
-    Failure::CouldNotRun(reason.to_string())
-}
-
-impl Cases {
-    fn read(&self) -> Result<Vec<CaseFile>, Failure> {
-        let found: Vec<_> =
-            self.cases.iter().map(|path| CaseFile::find(path).map_err(could_not_run)).collect::<Result<_, _>>()?;
-        Ok(found.into_iter().flatten().collect())
-    }
+    Coverage(test::Cases),
+    /// List rules, or the coverage of Vulkan's VUIDs
+    List(browse::ListArguments),
+    /// Describe the rules with an id, VUID or opcode
+    Explain(browse::ExplainArguments),
+    /// Write a searchable HTML reference
+    Docs(browse::DocsArguments),
+    /// Print the facts and the prelude as Markdown
+    Facts,
 }
 
 pub fn run(command: Command) -> Outcome {
-    let problems: Vec<String> = match command {
-        Command::Check { folders } => {
-            let loaded = RuleSources::with_folders(&folders).map_err(could_not_run)?;
-            loaded.compile().err().map(|mistakes| loaded.sources.render_errors(&mistakes)).into_iter().collect()
-        }
-        Command::Test(cases) => {
-            let rules = Rules::load(&cases.rules).map_err(could_not_run)?;
-            let mismatches = |file: &CaseFile| {
-                file.run(&rules).mismatches.iter().map(|each| file.describe(each)).collect::<Vec<_>>()
-            };
-            cases.read()?.iter().flat_map(mismatches).collect()
-        }
-        Command::Coverage(cases) => {
-            let loaded = RuleSources::with_folders(&cases.rules).map_err(could_not_run)?;
-            let (rules, mut coverage) = (loaded.rules().map_err(could_not_run)?, Coverage::default());
-            cases.read()?.iter().for_each(|file| coverage.add(&file.run(&rules)));
-            let gaps = coverage.gaps(rules.program()).into_iter();
-            let located = gaps.filter_map(|gap| Some((loaded.sources.locate(gap.span)?, gap.description)));
-            located.map(|(at, what)| format!("{}:{}: no case makes {what} fail", at.path, at.line())).collect()
-        }
-    };
-    files::write("-".as_ref(), problems.iter().map(|problem| format!("{problem}\n")).collect::<String>().as_bytes())?;
-    if problems.is_empty() { Ok(()) } else { Err(Failure::Invalid) }
+    match command {
+        Command::Check { folders, deny_warnings } => check(&folders, deny_warnings),
+        Command::Test(arguments) => test::test(&arguments),
+        Command::Coverage(cases) => test::coverage(&cases),
+        Command::List(arguments) => browse::list(&arguments),
+        Command::Explain(arguments) => browse::explain(&arguments),
+        Command::Docs(arguments) => browse::docs(&arguments),
+        Command::Facts => browse::facts(),
+    }
+}
+
+fn load(folders: &[PathBuf]) -> Result<RuleSources, Failure> {
+    RuleSources::with_folders(folders).map_err(Failure::because)
+}
+
+pub fn report(loaded: &RuleSources, mistakes: &[Mistake], level: Level) {
+    let drawn =
+        mistakes.iter().map(|mistake| loaded.sources.render(mistake, level.clone(), &Renderer::styled()) + "\n\n");
+    files::print_error(&drawn.collect::<String>());
+}
+
+/// Prints any mistakes.
+pub fn compile(loaded: &RuleSources) -> Result<Compiled, Failure> {
+    loaded.compile().map_err(|mistakes| {
+        report(loaded, &mistakes, Level::ERROR);
+        Failure::Invalid
+    })
+}
+
+fn check(folders: &[PathBuf], deny_warnings: bool) -> Outcome {
+    let loaded = load(folders)?;
+    let compiled = compile(&loaded)?;
+    let mut warnings = lints(&compiled);
+    warnings.retain(|warning| loaded.is_own(warning.span));
+    report(&loaded, &warnings, Level::WARNING);
+    let checks: usize = compiled.program.rules.iter().map(|rule| rule.checks.len()).sum();
+    files::print_lines([format!("{checks} checks load, with {} warning(s)", warnings.len())])?;
+    if deny_warnings && !warnings.is_empty() { Err(Failure::Invalid) } else { Ok(()) }
 }

@@ -1,0 +1,87 @@
+//! `spirule grammar`.
+
+use std::path::{Path, PathBuf};
+
+use spirule::loader::{RuleSources, built_in_inputs};
+use spirule::workbench::GrammarDiff;
+use spirule_compiler::grammar::{Grammar, GrammarFiles};
+use spirule_compiler::source::read_text;
+
+use super::{Failure, Outcome, files, rules};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Show what another grammar adds, renames and changes, and the rules that this touches
+    Diff {
+        /// A SPIRV-Headers checkout, or a folder of *.grammar.json files
+        folder: PathBuf,
+        /// Load the rule files in this folder
+        #[arg(long, value_name = "DIR")]
+        rules: Vec<PathBuf>,
+    },
+    /// Replace the vendored grammar with another; the next build uses it
+    Update {
+        /// A SPIRV-Headers checkout, or a folder of *.grammar.json files and their LICENSE
+        folder: PathBuf,
+        /// What to call this revision in the file VERSION
+        #[arg(long, value_name = "TEXT")]
+        revision: String,
+        /// The vendored grammar
+        #[arg(long, value_name = "DIR", default_value = "grammar")]
+        into: PathBuf,
+    },
+}
+
+pub fn run(command: Command) -> Outcome {
+    match command {
+        Command::Diff { folder, rules } => diff(&folder, &rules),
+        Command::Update { folder, revision, into } => update(&folder, &revision, &into),
+    }
+}
+
+fn read(folder: &Path, overlay: &str) -> Result<(GrammarFiles, Grammar), Failure> {
+    let files = GrammarFiles::read(folder, overlay).map_err(Failure::CouldNotRun)?;
+    let grammar =
+        Grammar::load(&files).map_err(|reason| Failure::because(format!("{folder:?}: {}", reason.escape_debug())))?;
+    Ok((files, grammar))
+}
+
+fn diff(folder: &Path, rule_folders: &[PathBuf]) -> Outcome {
+    let (_, new) = read(folder, &built_in_inputs().grammar.overlay)?;
+    let loaded = RuleSources::with_folders(rule_folders).map_err(Failure::because)?;
+    let diff = GrammarDiff::new(&loaded.grammar, &new, &loaded.sources, &rules::compile(&loaded)?);
+    let mut lines = Vec::new();
+    for change in &diff.changes {
+        lines.push(format!("{:8}{}", change.verb, change.description));
+        if !change.touched.is_empty() {
+            lines.push(format!(
+                "        touches {}",
+                change.touched.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
+            ));
+        }
+    }
+    lines.extend(diff.without_rules.iter().map(|name| format!("no rule {name}")));
+    lines.push(format!("{} changes; {} new instructions have no rule", diff.changes.len(), diff.without_rules.len()));
+    files::print_lines(lines.iter().map(|line| line.escape_debug()))?;
+    rules::report(&loaded, &diff.mistakes, annotate_snippets::Level::ERROR);
+    if diff.mistakes.is_empty() { Ok(()) } else { Err(Failure::Invalid) }
+}
+
+fn update(folder: &Path, revision: &str, into: &Path) -> Outcome {
+    let text =
+        |path: PathBuf| read_text(&path).map_err(|error| Failure::because(format!("cannot read {path:?}: {error}")));
+    // Nothing is written until all is known to load.
+    let old = GrammarFiles::read(into, &text(into.join("overlay.ron"))?).map_err(Failure::CouldNotRun)?;
+    let ((new, _), licence) = (read(folder, &old.overlay)?, text(folder.join("LICENSE"))?);
+    let others = [("overlay.ron", new.overlay.clone()), ("LICENSE", licence), ("VERSION", format!("{revision}\n"))];
+    for (name, text) in
+        new.json.iter().map(|(name, text)| (name.as_str(), text)).chain(others.iter().map(|(name, text)| (*name, text)))
+    {
+        files::write(&into.join(name), text.as_bytes())?;
+    }
+    for (gone, _) in old.json.iter().filter(|(name, _)| new.json.iter().all(|(kept, _)| kept != name)) {
+        std::fs::remove_file(into.join(gone))
+            .map_err(|error| Failure::because(format!("cannot remove {gone:?}: {error}")))?;
+    }
+    files::print_lines([format!("{into:?} now holds {} grammar files; build again to use them", new.json.len())])
+}
