@@ -5,6 +5,7 @@ use std::marker::PhantomData;
 use hashbrown::HashSet;
 
 use super::{ABSENT, Facts, List, Scalar, int};
+use crate::binary::Id;
 
 /// A longer list gets a hash table when it is searched, so that searching it for each of many elements stays linear.
 const LONGEST_SCANNED: usize = 32;
@@ -181,6 +182,26 @@ impl Facts<'_> {
     pub fn number_after(&self, text: List, start: List) -> i64 {
         let digits = text.bytes().strip_prefix(start.bytes()).filter(|rest| rest.iter().all(u8::is_ascii_digit));
         int(digits.and_then(|digits| str::from_utf8(digits).ok()?.parse::<i64>().ok()))
+    }
+
+    pub fn line_lengths(&self, strings: List) -> List<'_> {
+        let mut lines = self.builder::<i64>();
+        let (mut length, mut after_return) = (0, false);
+        for (_, string) in strings.entries::<Id>() {
+            let (text, mut start) = (self.text_at(string, 0).bytes(), 0);
+            for end in memchr::memchr2_iter(b'\n', b'\r', text) {
+                length += (end - start) as i64;
+                if !(after_return && length == 0 && text[end] == b'\n') {
+                    lines.push(length);
+                }
+                (length, start, after_return) = (0, end + 1, text[end] == b'\r');
+            }
+            length += (text.len() - start) as i64;
+        }
+        if length > 0 {
+            lines.push(length);
+        }
+        lines.finish()
     }
 
     #[inline]

@@ -20,7 +20,7 @@ struct Constrained {
 
 impl<'a> Checker<'a> {
     pub(super) fn signatures(&mut self, item: &'a Item<'a>) -> Checked<()> {
-        let Item::Signatures { id, doc, spec, when, strict, also_in_spec_constant_op, rows } = item else {
+        let Item::Signatures { id, doc, spec, when, strict, also_in_spec_constant_op, itself, rows } = item else {
             return Ok(());
         };
         self.claim_id(id)?;
@@ -37,7 +37,7 @@ impl<'a> Checker<'a> {
                         operands.0.iter().flat_map(|&(keys, cell)| keys.split(',').map(move |key| (key.trim(), cell)));
                     let cells = (!result.is_empty()).then_some(("", result)).into_iter().chain(cells);
                     let checks = cells
-                        .map(|(key, cell)| checker.signature_check(key, cell, spec, *strict))
+                        .map(|(key, cell)| checker.signature_check(key, cell, spec, *strict, *itself))
                         .collect::<Checked<_>>()?;
                     Ok((subject, clauses, checks))
                 })?;
@@ -60,10 +60,17 @@ impl<'a> Checker<'a> {
         Ok(())
     }
 
-    fn signature_check(&mut self, key: &'a str, written: &'a str, spec: &str, strict: bool) -> Checked<Check> {
+    fn signature_check(
+        &mut self,
+        key: &'a str,
+        written: &'a str,
+        spec: &str,
+        strict: bool,
+        itself: bool,
+    ) -> Checked<Check> {
         let cell = self.parser.cell(written)?;
         let pattern = cell.value.ok_or_else(|| self.mistake(written, "this cell needs a pattern"))?;
-        let Constrained { clauses, tested, found } = self.constrained(key)?;
+        let Constrained { clauses, tested, found } = self.constrained(key, itself)?;
         Ok(Check {
             span: self.sources.span(written),
             spec: spec.to_owned(),
@@ -84,7 +91,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The key is empty for the result, `*` for every id operand, or an expression that gives operands.
-    fn constrained(&mut self, key: &'a str) -> Checked<Constrained> {
+    fn constrained(&mut self, key: &'a str, itself: bool) -> Checked<Constrained> {
         let this = Expr::new(Node::Local(0), Ty::Id);
         let opcode = (self.fact("opcode", vec![this.clone()], Ty::Opcode), Style::Plain);
         if key.is_empty() {
@@ -105,7 +112,7 @@ impl<'a> Checker<'a> {
         };
         let label = prose(&if name == "*" { " operand ".to_owned() } else { format!(" `{name}` ") });
         let mut found = vec![opcode, label];
-        if name == key && operand.ty == Ty::Id {
+        if name == key && !itself && operand.ty == Ty::Id {
             let tested = self.fact("type", vec![operand.clone()], Ty::Type);
             found.extend([(operand, Style::Name), prose(" has type "), (tested.clone(), Style::Plain)]);
             return Ok(Constrained { clauses, tested, found });

@@ -47,6 +47,8 @@ pub enum Item<'a> {
         strict: bool,
         #[serde(default)]
         also_in_spec_constant_op: bool,
+        #[serde(default)]
+        itself: bool,
         rows: Vec<(&'a str, &'a str, Pairs<'a>)>,
     },
     Table {
