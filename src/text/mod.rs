@@ -5,6 +5,7 @@ mod blocks;
 mod disassemble;
 mod error;
 mod float;
+mod generators;
 mod header;
 pub(crate) mod hex;
 mod ids;
