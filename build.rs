@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use spirule_compiler::grammar::{Grammar, GrammarFiles};
 use spirule_compiler::source::{RuleFile, Sources};
-use spirule_compiler::{check, emit};
+use spirule_compiler::{check, emit, fingerprint};
 
 fn main() {
     if let Err(reason) = build() {
@@ -31,9 +31,14 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(out.join("checkers.rs"), emit::checkers(&compiled, &sources))?;
     fs::write(out.join("fact_calls.rs"), emit::fact_calls(&compiled.facts))?;
     fs::write(out.join("program.bin"), compiled.program.to_bytes())?;
-    fs::write(
-        out.join("inputs.bin"),
-        spirule_compiler::inputs::Inputs { grammar: grammar_files, facts, rules }.to_bytes(),
-    )?;
+    let inputs = spirule_compiler::inputs::Inputs { grammar: grammar_files, facts, rules }.to_bytes();
+    fs::write(out.join("inputs.bin"), &inputs)?;
+
+    // All that decides a verdict, for the cache's UUID. The command line only passes on words and options.
+    let mut library = fs::read_dir("src")?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    library.retain(|path| !path.ends_with("cli") && !path.ends_with("main.rs"));
+    library.push("build.rs".into());
+    let build = fingerprint::of(library, &[spirule_compiler::FINGERPRINT.as_bytes(), &inputs])?;
+    println!("cargo::rustc-env=SPIRULE_BUILD={build}");
     Ok(())
 }

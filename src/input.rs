@@ -10,6 +10,7 @@ use crate::text::lexer::Lexer;
 use crate::text::{self, AssembleError, AssembleOptions, Assembly, hex};
 
 const HEADER_BYTES: usize = 20;
+const EMPTY: &str = "the file is empty; the step that writes it may have failed";
 
 /// How other binary files start, and what to say about them.
 const SIGNATURES: [(&[u8], &str); 8] = [
@@ -59,7 +60,7 @@ impl<'b> Input<'b> {
         }
         let (source, damaged) = decode_text(bytes)?;
         if source.trim_start().is_empty() {
-            return Err(InputError::new("the file is empty; the step that writes it may have failed"));
+            return Err(InputError::new(EMPTY));
         }
         if hex::is_dump(&source) {
             let bytes = hex::parse(&source).map_err(|error| InputError::in_text(&source, error))?;
@@ -73,6 +74,19 @@ impl<'b> Input<'b> {
         let options = AssembleOptions { environment, ..Default::default() };
         let assembly = checked(&source, damaged, text::assemble(&source, &options))?;
         Ok(Self(Content::Assembled(source, assembly)))
+    }
+
+    /// Reads a binary alone.
+    pub fn from_binary(bytes: &'b [u8]) -> Result<Self, InputError> {
+        if starts_with_magic(bytes) {
+            return Self::from_bytes(bytes, None);
+        }
+        let is_empty = decode_text(bytes)?.0.is_empty();
+        Err(InputError::new(if is_empty {
+            EMPTY
+        } else {
+            "this is text, not a SPIR-V binary; compile or assemble it first"
+        }))
     }
 
     /// Reads assembly alone, in UTF-8, or in UTF-16 after a byte-order mark, and keeps only the words.

@@ -69,6 +69,27 @@ impl Validator {
         self.report(input.words(), input.source().map(|(_, assembly)| assembly))
     }
 
+    /// Validates the bytes of a binary, at any alignment. Text is an error here, since no driver would take it.
+    pub fn validate_bytes(&self, bytes: &[u8]) -> Report {
+        match Input::from_binary(bytes) {
+            Ok(input) => self.validate(input.words()),
+            Err(error) => {
+                Report { diagnostics: vec![Diagnostic::error(Diagnostic::INPUT, error.message)], truncated: false }
+            }
+        }
+    }
+
+    /// Validates the words that `module` assembles to. It must have a header.
+    #[cfg(feature = "rspirv")]
+    pub fn validate_rspirv(&self, module: &rspirv::dr::Module) -> Report {
+        self.validate(&rspirv::binary::Assemble::assemble(module))
+    }
+
+    /// Like [`Validator::validate`], but messages call ids by their numbers.
+    pub fn validate_with_raw_ids(&self, words: &[u32]) -> Report {
+        with_module(words, |module, arena| self.illustrated(module, arena, &Wording::without_names(module)))
+    }
+
     /// The verdict alone, which is quicker for an invalid module.
     pub fn is_valid(&self, words: &[u32]) -> bool {
         with_module(words, |module, arena| {
@@ -86,15 +107,16 @@ impl Validator {
     }
 
     fn report(&self, words: &[u32], assembly: Option<&Assembly>) -> Report {
-        with_module(words, |module, arena| {
-            let wording = Wording::new(module, assembly);
-            let mut report = self.run(module, arena, &wording, MAX_DIAGNOSTICS);
-            if !report.diagnostics.is_empty() {
-                let lines = SourceLines::new(module);
-                report.diagnostics.iter_mut().for_each(|diagnostic| illustrate(diagnostic, module, &wording, &lines));
-            }
-            report
-        })
+        with_module(words, |module, arena| self.illustrated(module, arena, &Wording::new(module, assembly)))
+    }
+
+    fn illustrated(&self, module: &Module, arena: &Bump, wording: &Wording) -> Report {
+        let mut report = self.run(module, arena, wording, MAX_DIAGNOSTICS);
+        if !report.diagnostics.is_empty() {
+            let lines = SourceLines::new(module);
+            report.diagnostics.iter_mut().for_each(|diagnostic| illustrate(diagnostic, module, wording, &lines));
+        }
+        report
     }
 
     fn run(&self, module: &Module, arena: &Bump, wording: &Wording, max_errors: usize) -> Report {

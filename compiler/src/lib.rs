@@ -8,6 +8,8 @@ pub mod check;
 #[cfg(feature = "emit")]
 pub mod emit;
 #[cfg(feature = "front-end")]
+#[cfg(feature = "emit")]
+pub mod fingerprint;
 pub mod grammar;
 #[cfg(feature = "front-end")]
 pub mod inputs;
@@ -16,3 +18,6 @@ pub mod ir;
 pub mod source;
 #[cfg(feature = "front-end")]
 pub mod syntax;
+
+/// A digest of this crate's sources.
+pub const FINGERPRINT: &str = env!("FINGERPRINT");

@@ -1,7 +1,10 @@
 //! The `spirule` command.
 
 mod assemble;
+mod cache;
+mod completions;
 mod disassemble;
+mod drop_in;
 mod faults;
 mod files;
 mod flatten;
@@ -47,6 +50,11 @@ enum Command {
     Instrument(instrument::Arguments),
     /// Explain the record buffer that instrumented shaders filled
     Faults(faults::Arguments),
+    /// Merge and inspect validation caches
+    #[command(subcommand)]
+    Cache(cache::Command),
+    /// Print a completion script for a shell
+    Completions(completions::Arguments),
 }
 
 /// Why a command did not succeed.
@@ -66,6 +74,9 @@ impl Failure {
 pub type Outcome = Result<(), Failure>;
 
 pub fn main() -> ExitCode {
+    if let Some(status) = drop_in::run() {
+        return status;
+    }
     let outcome: Outcome = match Arguments::parse().command {
         Command::Val(arguments) => validate::run(arguments),
         Command::Grammar(command) => grammar::run(command),
@@ -76,6 +87,8 @@ pub fn main() -> ExitCode {
         Command::Flatten(arguments) => flatten::run(arguments),
         Command::Instrument(arguments) => instrument::run(arguments),
         Command::Faults(arguments) => faults::run(arguments),
+        Command::Cache(command) => cache::run(command),
+        Command::Completions(arguments) => completions::run(arguments),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -11,6 +11,11 @@ pub struct ValidatorArguments {
 }
 
 impl ValidatorArguments {
+    /// `--deny` still turns either group on.
+    pub fn allow_what_spirv_val_does(&mut self) {
+        self.options.allow.extend(["strict", "warnings"].map(String::from));
+    }
+
     pub fn validator(&self) -> Result<Validator, Failure> {
         Validator::new(self.options.clone()).map_err(|error| Failure::CouldNotRun(error.to_string()))
     }

@@ -63,6 +63,9 @@ pub struct Arguments {
     jobs: NonZeroUsize,
     #[command(flatten)]
     validator: case::SpelledArguments,
+    /// Whether to say nothing of a success.
+    #[arg(skip)]
+    quiet: bool,
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
@@ -71,6 +74,12 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Arguments {
+    /// Judges candidates as spirv-val does, and succeeds in silence.
+    pub fn for_drop_in(mut self) -> Self {
+        self.validator.parsed.allow_what_spirv_val_does();
+        Self { quiet: true, ..self }
+    }
+
     fn settings(&self) -> Settings {
         let (validity, step_limit) = match (&self.keep, self.allow_invalid) {
             (Some(_), _) => (Validity::NoNewErrors, u32::MAX),
@@ -169,6 +178,7 @@ fn conclude(
         format!("{} instructions ({} bytes)", Module::decode(words).instructions().len(), size_of_val(words))
     };
     match (outcome, timeouts) {
+        (reduce::Outcome::Complete, _) if arguments.quiet => return Ok(()),
         (reduce::Outcome::Complete | reduce::Outcome::StepLimit, _) => {
             let late = timeouts.filter(|&count| count > 0).map(|count| format!(", {count} timed out"));
             eprintln!(

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
+use spirule::cache::CachedValidator;
 use spirule::{Api, Input, Validator};
 
 use super::options::ValidatorArguments;
 use super::render::Format;
-use super::{Failure, Outcome, files};
+use super::{Failure, Outcome, cache, files};
 
 /// What a folder is searched for.
 const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
@@ -37,8 +38,22 @@ pub struct Arguments {
     /// Show the value of each part of this rule wherever it runs
     #[arg(long, value_name = "ID")]
     trace: Option<String>,
+    /// Skip the modules that this file says have passed, and add those that pass
+    #[arg(long, value_name = "FILE")]
+    cache: Option<PathBuf>,
     #[command(flatten)]
     validator: ValidatorArguments,
+    /// Whether to take no assembly, and to pass a folder without modules.
+    #[arg(skip)]
+    as_spirv_val: bool,
+}
+
+impl Arguments {
+    /// Reads, judges and keeps quiet as spirv-val does.
+    pub fn for_drop_in(mut self) -> Self {
+        self.validator.allow_what_spirv_val_does();
+        Self { quiet: true, as_spirv_val: true, ..self }
+    }
 }
 
 /// What became of one file.
@@ -56,7 +71,10 @@ struct Tally {
 
 pub fn run(arguments: Arguments) -> Outcome {
     let validator = arguments.validator.validator()?;
-    let files: Vec<Result<PathBuf, String>> = arguments.paths.iter().flat_map(|path| find(path)).collect();
+    let cache_file = arguments.cache.as_deref().map(|path| cache::File::open(path, validator.rules())).transpose()?;
+    let cached = cache_file.as_ref().map(|file| file.cache.with(&validator));
+    let files: Vec<Result<PathBuf, String>> =
+        arguments.paths.iter().flat_map(|path| find(path, arguments.as_spirv_val)).collect();
     if let Some(id) = &arguments.trace {
         super::rules::trace(&validator, id, files.iter().flatten())?;
     }
@@ -77,7 +95,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let check = |file: &Result<PathBuf, String>| {
         progress.iter().for_each(|progress| progress.inc(1));
         file.clone()
-            .and_then(|path| check_file(&validator, &path, arguments.format))
+            .and_then(|path| check_file(&validator, cached.as_ref(), &path, &arguments))
             .unwrap_or_else(Checked::Unreadable)
     };
     let mut tally = Tally::default();
@@ -92,6 +110,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     }
     progress.iter().for_each(ProgressBar::finish_and_clear);
+    cache_file.iter().for_each(cache::File::save_additions);
     if arguments.format == Format::Human && !arguments.quiet && tally.valid + tally.invalid > 0 {
         files::print_error(&tally.summary(&validator));
     }
@@ -103,13 +122,14 @@ pub fn run(arguments: Arguments) -> Outcome {
 }
 
 /// The file itself, or the modules under a folder by name.
-fn find(path: &Path) -> Vec<Result<PathBuf, String>> {
+fn find(path: &Path, as_spirv_val: bool) -> Vec<Result<PathBuf, String>> {
     if files::is_stream(path) || !path.is_dir() {
         return vec![Ok(path.to_owned())];
     }
+    let extensions = if as_spirv_val { &EXTENSIONS[..1] } else { &EXTENSIONS };
     let is_module = |entry: &walkdir::DirEntry| {
         entry.file_type().is_file()
-            && entry.path().extension().is_some_and(|own| EXTENSIONS.iter().any(|each| own.eq_ignore_ascii_case(each)))
+            && entry.path().extension().is_some_and(|own| extensions.iter().any(|each| own.eq_ignore_ascii_case(each)))
     };
     let walk =
         walkdir::WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
@@ -119,16 +139,27 @@ fn find(path: &Path) -> Vec<Result<PathBuf, String>> {
             entry.map(walkdir::DirEntry::into_path).map_err(|error| error.to_string().escape_debug().to_string())
         })
         .collect();
-    if found.is_empty() { vec![Err(format!("{path:?} holds no .spv or .spvasm file"))] } else { found }
+    if found.is_empty() && !as_spirv_val { vec![Err(format!("{path:?} holds no .spv or .spvasm file"))] } else { found }
 }
 
-fn check_file(validator: &Validator, path: &Path, format: Format) -> Result<Checked, String> {
+fn check_file(
+    validator: &Validator,
+    cached: Option<&CachedValidator>,
+    path: &Path,
+    arguments: &Arguments,
+) -> Result<Checked, String> {
+    let format = arguments.format;
     thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
     BYTES.with_borrow_mut(|bytes| {
         files::read_into(path, bytes)?;
-        Ok(match Input::from_bytes(bytes, validator.options().environment) {
+        let input = match Input::from_bytes(bytes, validator.options().environment) {
+            Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
+            other => other,
+        };
+        Ok(match input {
             Ok(input) => {
-                let report = validator.validate_input(&input);
+                let report =
+                    cached.map_or_else(|| validator.validate_input(&input), |cached| cached.validate_input(&input));
                 Checked::Module { text: format.report(path, &input, &report), valid: report.is_valid() }
             }
             Err(error) => Checked::Module { text: format.input_error(path, &error), valid: false },

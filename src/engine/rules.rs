@@ -65,7 +65,7 @@ impl Rules {
         self.0.as_ref().map_or(compiled::RULES, |loaded| loaded.compiled)
     }
 
-    pub(super) fn has_interpreted(&self) -> bool {
+    pub(crate) fn has_interpreted(&self) -> bool {
         self.0.is_some()
     }
 
