@@ -1,15 +1,15 @@
 //! Compiles the SPIR-V grammar and spirule's rule files.
 //!
 //! [`grammar`] reads Khronos's JSON; [`syntax`] reads rule files; [`check`] types them against the grammar into the
-//! [`ir`]; and [`emit`] turns that into Rust for build.rs.
+//! [`ir`]; and `emit` turns that into Rust for build.rs.
 
 #[cfg(feature = "front-end")]
 pub mod check;
 #[cfg(feature = "emit")]
 pub mod emit;
-#[cfg(feature = "front-end")]
 #[cfg(feature = "emit")]
 pub mod fingerprint;
+#[cfg(feature = "front-end")]
 pub mod grammar;
 #[cfg(feature = "front-end")]
 pub mod inputs;
