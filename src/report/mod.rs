@@ -143,9 +143,9 @@ impl Report {
         self.errors().next().is_none()
     }
 
-    /// The report as an error if the module is invalid, for use with `?`.
-    pub fn into_result(self) -> Result<Self, Self> {
-        if self.is_valid() { Ok(self) } else { Err(self) }
+    /// The report as an error if the module is invalid, for use with `?`. A valid module gives its warnings.
+    pub fn into_result(self) -> Result<Vec<Diagnostic>, Self> {
+        if self.is_valid() { Ok(self.diagnostics) } else { Err(self) }
     }
 }
 
