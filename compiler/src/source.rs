@@ -103,6 +103,11 @@ impl Sources {
         self.locate(span).map_or(String::new(), |at| format!("{}:{}", at.path, at.line()))
     }
 
+    /// The line on which `span` starts.
+    pub fn line(&self, span: Span) -> &str {
+        self.item(span).lines().next().unwrap_or_default()
+    }
+
     /// The source from the start of the line that holds `span`, to where the brackets that open there are closed.
     pub fn item(&self, span: Span) -> &str {
         let rest = &self.text[self.text[..span.0 as usize].rfind('\n').map_or(0, |newline| newline + 1)..];

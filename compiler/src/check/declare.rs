@@ -201,13 +201,15 @@ impl<'a> Checker<'a> {
                 let names = head.parameters.iter().map(|(name, _)| name.to_string());
                 self.catalog.records[usize::from(record)].1 = names.zip(function.parameters).collect();
             }
-            Item::Pattern { name: written, is, say } => {
+            Item::Pattern { name: written, is, say, plural } => {
                 let head = self.parser.head(written)?;
                 let mut parameters = Vec::new();
                 for &(name, ty) in &head.parameters {
                     parameters.push((name, if ty == "Pattern" { None } else { Some(self.named_type(ty)?) }));
                 }
-                let pattern = Pattern { test: self.parser.expression(is)?, say: self.parser.message(say)?, parameters };
+                let plural = (!plural.is_empty()).then(|| self.parser.message(plural)).transpose()?;
+                let pattern =
+                    Pattern { test: self.parser.expression(is)?, say: self.parser.message(say)?, plural, parameters };
                 if self.patterns.insert((head.name, head.parameters.len()), Rc::new(pattern)).is_some() {
                     return Err(self.taken(head.name));
                 }

@@ -1,6 +1,6 @@
 //! Expressions: what type each form has, and what it lowers to.
 
-use super::scope::Narrowing;
+use super::scope::{Binding, Narrowing};
 use super::{Checked, Checker};
 use crate::ir::{Arithmetic, Expr, Node, Repr, Ty};
 use crate::syntax::{Ast, Shape};
@@ -82,7 +82,9 @@ impl<'a> Checker<'a> {
                 self.scoped(|checker| checker.aggregate(name, clauses, body.as_ref(), hint))?
             }
         };
-        Ok(Expr { span: self.sources.span(ast.text), ..expr })
+        // A pattern's parameter keeps the place of its argument, which means more to a reader.
+        let is_argument = matches!(ast.name().and_then(|name| self.scope.get(name)), Some(Binding::Argument(..)));
+        Ok(if is_argument { expr } else { Expr { span: self.sources.span(ast.text), ..expr } })
     }
 
     /// Whether `ast` can only be typed from the other side of its operator.

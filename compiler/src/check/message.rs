@@ -46,10 +46,12 @@ impl<'a> Checker<'a> {
 
     fn phrase(&mut self, parts: &[Part<'a>]) -> Checked<Phrase> {
         let mut phrase = Vec::new();
-        for part in parts {
+        for (at, part) in parts.iter().enumerate() {
+            let start = phrase.len();
             match part {
                 Part::Text(text) => phrase.push(prose(&unwrapped(text))),
                 Part::Hole(ast, Some("pattern")) => phrase.extend(self.describe(ast)?),
+                Part::Hole(ast, Some("plural")) => phrase.extend(self.describe_many(ast)?),
                 Part::Hole(ast, _) if self.is_pattern_only(ast) => phrase.extend(self.describe(ast)?),
                 Part::Hole(ast, style) => {
                     let value = self.expression(ast, None)?;
@@ -66,6 +68,12 @@ impl<'a> Checker<'a> {
                     phrase.push((value, style));
                 }
             }
+            // "a {bits}-bit integer" is "an 8-bit integer".
+            if let Some(Part::Text("a ")) = parts[..at].last()
+                && phrase.get(start).is_some_and(|(first, _)| first.ty == Ty::Int && first.constant() == Some(8))
+            {
+                phrase[start - 1] = prose("an ");
+            }
         }
         Ok(phrase)
     }
@@ -75,6 +83,29 @@ impl<'a> Checker<'a> {
         matches!(argument, Some(Binding::Argument(_, _, None))) || self.pattern_cell(ast).is_some()
     }
 
+    /// Says in words what several things match, as in "a vector of 32-bit floats".
+    fn describe_many(&mut self, ast: &Ast<'a>) -> Checked<Phrase> {
+        if let Some((pattern, scope)) = self.pattern_use(ast)
+            && let Some(Shape::Text(parts)) = pattern.plural.as_ref().map(|plural| &plural.shape)
+        {
+            return self.expanding(ast.text, scope, |checker| checker.phrase(parts));
+        }
+        match (&ast.shape, ast.name().and_then(|name| self.scope.get(name)).cloned()) {
+            (_, Some(Binding::Argument(argument, scope, None))) => {
+                self.within((*scope).clone(), |checker| checker.describe_many(&argument))
+            }
+            (Shape::Binary("|", ..), _) => {
+                let phrases =
+                    ast.chain("|").iter().map(|part| self.describe_many(part)).collect::<Checked<Vec<_>>>()?;
+                Ok(phrases.join(&prose(" or ")))
+            }
+            _ => match &self.describe(ast)?[..] {
+                [value] if value.1 != Style::Prose => Ok(vec![value.clone()]),
+                words => Ok([&[prose("(each ")], words, &[prose(")")]].concat()),
+            },
+        }
+    }
+
     /// Says in words what matches a pattern.
     pub(super) fn describe(&mut self, ast: &Ast<'a>) -> Checked<Phrase> {
         if let Some((pattern, scope)) = self.pattern_use(ast) {
@@ -82,7 +113,8 @@ impl<'a> Checker<'a> {
             return self.expanding(ast.text, scope, |checker| checker.phrase(parts));
         }
         if let Some((row, column)) = self.pattern_cell(ast) {
-            return Ok(vec![(self.call_on_row(column.described, &row, Ty::Text), Style::Prose)]);
+            let described = self.call_on_row(column.described, &row, Ty::Text);
+            return Ok(vec![(Expr { span: self.sources.span(ast.text), ..described }, Style::Prose)]);
         }
         let mut joined = |parts: &[Ast<'a>], word: &str| {
             let phrases: Vec<Phrase> = parts.iter().map(|part| self.describe(part)).collect::<Checked<_>>()?;

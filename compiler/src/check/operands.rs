@@ -132,6 +132,15 @@ impl<'a> Checker<'a> {
         if let Some(among) = &among {
             accessors.retain(|accessor| !accessor.ops.intersection(among).is_empty());
         }
+        if known.is_none() && is_mixed(&accessors) {
+            // A new extension that reuses a name must not break the rules that were written before it.
+            let is_released = |op: usize| self.grammar.ops[op].needs.version.is_some();
+            let released: Vec<Accessor> =
+                accessors.iter().filter(|accessor| accessor.ops.iter().any(is_released)).cloned().collect();
+            if let Some(usual) = released.first().filter(|_| !is_mixed(&released)) {
+                accessors.retain(|accessor| Self::fits(&accessor.place.ty, &usual.place.ty));
+            }
+        }
         let Some(first) = accessors.first().cloned() else { return Ok(None) };
         if is_mixed(&accessors) {
             let example = |accessor: &Accessor| {

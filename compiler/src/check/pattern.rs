@@ -20,6 +20,7 @@ pub struct Pattern<'a> {
     pub parameters: Vec<(&'a str, Option<Ty>)>,
     pub test: Ast<'a>,
     pub say: Ast<'a>,
+    pub plural: Option<Ast<'a>>,
 }
 
 #[derive(Clone)]

@@ -75,6 +75,8 @@ pub enum Item<'a> {
         name: &'a str,
         is: &'a str,
         say: &'a str,
+        #[serde(default)]
+        plural: &'a str,
     },
     Set {
         name: &'a str,

@@ -20,10 +20,10 @@ const PRECEDENCE: [&[&str]; 12] = [
     &["||"],
     &["&&"],
     &["==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not"],
-    &[".."],
     &["??"],
     &["|"],
     &["&"],
+    &[".."],
     &["<<", ">>"],
     &["+", "-"],
     &["*", "/", "%"],
@@ -133,7 +133,7 @@ impl<'a> Parser<'a> {
         let text = pair.as_str();
         let shape = match pair.as_rule() {
             Rule::expression => return Ok(self.binary(&mut pair.into_inner().peekable(), 0)?.0),
-            Rule::term => return self.term(pair.into_inner()),
+            Rule::term => return self.term(text, pair.into_inner()),
             Rule::name => Shape::Name(text),
             Rule::integer => Shape::Int(self.number(text)?),
             Rule::version => Shape::Version(self.number(&text[..1])? << 16 | self.number(&text[2..])? << 8),
@@ -196,17 +196,16 @@ impl<'a> Parser<'a> {
         Ok((left, text))
     }
 
-    fn term(self, mut pairs: Pairs<'a, Rule>) -> Parsed<Ast<'a>> {
+    /// `whole` includes the brackets around a primary, which no pair does.
+    fn term(self, whole: &'a str, mut pairs: Pairs<'a, Rule>) -> Parsed<Ast<'a>> {
         let first = next(&mut pairs);
-        let start = first.as_str();
         if first.as_rule() == Rule::prefix {
-            let inner = self.term(pairs)?;
-            let text = self.between(start, inner.text);
-            return Ok(tree(text, if start == "!" { Shape::Not(inner) } else { Shape::Negate(inner) }));
+            let inner = self.term(whole[1..].trim_start(), pairs)?;
+            return Ok(tree(whole, if first.as_str() == "!" { Shape::Not(inner) } else { Shape::Negate(inner) }));
         }
         let mut term = self.tree(first)?;
         for suffix in pairs {
-            let text = self.between(start, suffix.as_str());
+            let text = self.between(whole, suffix.as_str());
             let shape = match (suffix.as_rule(), &term.shape) {
                 (Rule::field, _) => Shape::Field(term, suffix.as_str()),
                 (Rule::subscript, _) => Shape::Subscript(term, self.tree(next(&mut suffix.into_inner()))?),
