@@ -86,7 +86,7 @@ mod validator;
 pub mod workbench;
 
 pub use atomic_file::{write_atomically, write_atomically_with};
-pub use engine::{MAX_DIAGNOSTICS, Rules, Trace};
+pub use engine::{MAX_DIAGNOSTICS, Rules, Trace, escaped};
 pub use environment::{Api, Environment};
 pub use flatten::{FlattenError, flatten};
 pub use input::{Input, InputError};

@@ -10,6 +10,9 @@ use spirule_compiler::source::{Mistake, RuleFile, Sources};
 
 use crate::{Rules, SetupError};
 
+/// A folder that holds a file of this name is a whole rule set, so a file that it lacks has been moved or deleted.
+const WHOLE_SET_MARKER: &str = "WHOLE-SET";
+
 /// The grammar and the rule files that this build was compiled from.
 pub fn built_in_inputs() -> Inputs {
     Inputs::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/inputs.bin")))
@@ -37,6 +40,9 @@ impl RuleSources {
                 .map_err(|error| SetupError(format!("cannot read the rules in {folder:?}: {error}")))?;
             if files.is_empty() {
                 return Err(SetupError(format!("{folder:?} holds no .ron files")));
+            }
+            if folder.join(WHOLE_SET_MARKER).exists() {
+                (rules, extends_built_in) = (Vec::new(), false);
             }
             for file in files {
                 match rules.iter().position(|earlier| earlier.name == file.name) {
@@ -67,11 +73,7 @@ impl RuleSources {
     /// Type-checks them for a validator. The error draws every mistake.
     pub fn rules(&self) -> Result<Rules, SetupError> {
         let compiled = self.compile().map_err(|mistakes| {
-            SetupError(format!(
-                "the rule files have {} mistake(s)\n\n{}",
-                mistakes.len(),
-                self.sources.render_errors(&mistakes).trim_end()
-            ))
+            SetupError(format!("the rule files do not load\n\n{}", self.sources.render_errors(&mistakes).trim_end()))
         })?;
         Ok(Rules::new(compiled.program, self.extends_built_in))
     }

@@ -8,7 +8,7 @@ use spirule::binary::Module;
 use spirule::text::{DisassembleOptions, Disassembly};
 use spirule::{Input, InputError};
 
-use super::assemble::report;
+use super::render::print_input_error;
 use super::{Outcome, files};
 
 #[derive(clap::Args)]
@@ -70,9 +70,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     };
     let path = &arguments.input;
     let bytes = files::read(path)?;
-    let input = Input::from_bytes(&bytes, None).map_err(|error| report(path, &error))?;
+    let input = Input::from_bytes(&bytes, None).map_err(|error| print_input_error(path, &error))?;
     let module = Module::decode(input.words());
     let text = Disassembly::new(&module, &options)
-        .map_err(|error| report(path, &InputError { message: error.to_string(), location: None }))?;
+        .map_err(|error| print_input_error(path, &InputError { message: error.to_string(), location: None }))?;
     files::write_with(&arguments.output, |out| write!(out, "{text}"))
 }

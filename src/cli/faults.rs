@@ -8,13 +8,13 @@ use std::path::{Path, PathBuf};
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use anstream::{AutoStream, ColorChoice};
 use serde_json::json;
-use spirule::Input;
 use spirule::analysis::{SourceLines, SourceLocation};
 use spirule::binary::Module;
 use spirule::instrument::{Record, Records};
 use spirule::text::{Names, instruction_text};
+use spirule::{Input, escaped};
 
-use super::assemble::{report, without_controls};
+use super::render::print_input_error;
 use super::{Failure, Outcome, files};
 
 #[derive(clap::Args)]
@@ -64,7 +64,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         Records::decode(&files::read(dump)?).map_err(|error| Failure::CouldNotRun(format!("{dump:?}: {error}")))?;
     let contents = arguments.shaders.iter().map(|(_, path)| files::read(path)).collect::<Result<Vec<_>, _>>()?;
     let inputs = arguments.shaders.iter().zip(&contents);
-    let inputs = inputs.map(|((_, path), bytes)| Input::from_bytes(bytes, None).map_err(|error| report(path, &error)));
+    let inputs = inputs
+        .map(|((_, path), bytes)| Input::from_bytes(bytes, None).map_err(|error| print_input_error(path, &error)));
     let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
     let mut shaders = BTreeMap::new();
     for ((id, path), input) in arguments.shaders.iter().zip(&inputs) {
@@ -141,13 +142,15 @@ fn human(faults: &[Fault], dropped: u32) -> String {
 fn diagnostic<'a>(Fault { record, code, location }: &'a Fault, others: usize) -> Group<'a> {
     let mut group = Group::with_title(Level::ERROR.primary_title(record.to_string()));
     if let Some(SourceLocation { file, line, column, text }) = location {
-        let (file, line, column) = (without_controls(file), *line as usize, *column as usize);
-        group = match text.map(without_controls) {
+        let (file, line, column) = (escaped(file), *line as usize, *column as usize);
+        group = match text {
             Some(text) => {
+                let shown = |part: &str| escaped(&part.replace('\t', "    "));
                 let at_column = column.checked_sub(1).and_then(|before| text.char_indices().nth(before));
                 let start = at_column.map_or(text.len() - text.trim_start().len(), |(start, _)| start);
-                let mark = AnnotationKind::Primary.span(start..text.trim_end().len().max(start));
-                group.element(Snippet::source(text).path(file).line_start(line).annotation(mark))
+                let mark = AnnotationKind::Primary
+                    .span(shown(&text[..start]).len()..shown(&text[..text.trim_end().len().max(start)]).len());
+                group.element(Snippet::source(shown(text)).path(file).line_start(line).annotation(mark))
             }
             None => group.element(Origin::path(file).line(line).char_column(column.max(1))),
         };

@@ -7,6 +7,7 @@ use spirule::workbench::GrammarDiff;
 use spirule_compiler::grammar::{Grammar, GrammarFiles};
 use spirule_compiler::source::read_text;
 
+use super::render::counted;
 use super::{Failure, Outcome, files, rules};
 
 #[derive(clap::Subcommand)]
@@ -52,17 +53,19 @@ fn diff(folder: &Path, rule_folders: &[PathBuf]) -> Outcome {
     let diff = GrammarDiff::new(&loaded.grammar, &new, &loaded.sources, &rules::compile(&loaded)?);
     let mut lines = Vec::new();
     for change in &diff.changes {
-        lines.push(format!("{:8}{}", change.verb, change.description));
-        if !change.touched.is_empty() {
-            lines.push(format!(
-                "        touches {}",
-                change.touched.iter().map(String::as_str).collect::<Vec<_>>().join(", ")
-            ));
-        }
+        lines.push(format!("{:8}{}", change.verb, change.name));
+        let touched = [("rules on it", &change.rules), ("named at", &change.places)];
+        let touched = (touched.iter().filter(|(_, all)| !all.is_empty()))
+            .map(|(label, all)| format!("{label}: {}", all.iter().cloned().collect::<Vec<_>>().join(", ")));
+        lines.extend(change.differences.iter().cloned().chain(touched).map(|detail| format!("{:10}{detail}", "")));
     }
     lines.extend(diff.without_rules.iter().map(|name| format!("no rule {name}")));
-    lines.push(format!("{} changes; {} new instructions have no rule", diff.changes.len(), diff.without_rules.len()));
-    files::print_lines(lines.iter().map(|line| line.escape_debug()))?;
+    lines.push(format!(
+        "{}; {} with no rule",
+        counted(diff.changes.len(), "change"),
+        counted(diff.without_rules.len(), "new instruction")
+    ));
+    files::print_lines(lines.iter().map(|line| spirule::escaped(line)))?;
     rules::report(&loaded, &diff.mistakes, annotate_snippets::Level::ERROR);
     if diff.mistakes.is_empty() { Ok(()) } else { Err(Failure::Invalid) }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
-use spirule::{Diagnostic, Input, InputError, MAX_DIAGNOSTICS, Renderer, Report};
+use spirule::{Diagnostic, Input, InputError, MAX_DIAGNOSTICS, Renderer, Report, escaped};
 
 use super::{Failure, files};
 
@@ -40,6 +40,17 @@ fn shown(path: &Path) -> String {
     if files::is_stream(path) { "<stdin>".to_owned() } else { path.to_string_lossy().into_owned() }
 }
 
+/// JSON need only escape the controls below the space, and a path can hold the others.
+fn safe_for_terminals(json: String) -> String {
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return json;
+    }
+    let is_plain = |character: char| escaped(&character.to_string()).starts_with(character);
+    json.chars()
+        .map(|each| if is_plain(each) { each.to_string() } else { format!("\\u{:04x}", u32::from(each)) })
+        .collect()
+}
+
 impl Format {
     pub fn report(self, path: &Path, input: &Input, report: &Report) -> String {
         if report.diagnostics.is_empty() && self != Self::Json {
@@ -65,7 +76,7 @@ impl Format {
                 };
                 let (path, valid, truncated) = (&path.to_string_lossy(), report.is_valid(), report.truncated);
                 let module = JsonModule { path, valid, diagnostics: diagnostics.map(located).collect(), truncated };
-                return serde_json::to_string(&module).expect("a report is plain data") + "\n";
+                return safe_for_terminals(serde_json::to_string(&module).expect("a report is plain data")) + "\n";
             }
         };
         if report.truncated {
@@ -85,4 +96,9 @@ pub fn print_input_error(path: &Path, error: &InputError) -> Failure {
 /// Prints a report for people.
 pub fn print_report(path: &Path, input: &Input, report: &Report) {
     files::print_error(&Format::Human.report(path, input, report));
+}
+
+/// "1 check", "2 checks".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

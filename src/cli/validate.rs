@@ -11,7 +11,7 @@ use spirule::cache::CachedValidator;
 use spirule::{Api, Input, Validator};
 
 use super::options::ValidatorArguments;
-use super::render::Format;
+use super::render::{Format, counted};
 use super::{Failure, Outcome, cache, files};
 
 /// What a folder is searched for.
@@ -117,7 +117,9 @@ pub fn run(arguments: Arguments) -> Outcome {
     match tally {
         Tally { unreadable: 0, invalid: 0, .. } => Ok(()),
         Tally { unreadable: 0, .. } => Err(Failure::Invalid),
-        Tally { unreadable, .. } => Err(Failure::CouldNotRun(format!("{unreadable} path(s) could not be checked"))),
+        Tally { unreadable, .. } => {
+            Err(Failure::CouldNotRun(format!("{} could not be checked", counted(unreadable, "path"))))
+        }
     }
 }
 

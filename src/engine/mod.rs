@@ -20,7 +20,8 @@ pub use rules::Rules;
 pub(crate) use selection::Selection;
 pub use trace::Trace;
 pub(crate) use trace::trace;
-pub(crate) use wording::{Wording, escaped};
+pub(crate) use wording::Wording;
+pub use wording::escaped;
 
 use crate::binary::Id;
 use crate::facts::{Facts, Handle};

@@ -18,7 +18,7 @@ const MAX_QUOTED: usize = 200;
 const TYPE_DEPTH: usize = 3;
 
 /// Writes control characters, and those that reorder text, as escapes.
-pub(crate) fn escaped(text: &str) -> String {
+pub fn escaped(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {

@@ -1,15 +1,14 @@
 //! Diagnostics for people and for editors.
 
-use std::fmt::Write;
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Padding, Snippet};
 
-use super::{Diagnostic, Severity};
+use super::{Diagnostic, Severity, ShaderLine};
 use crate::engine::escaped;
 use crate::{Input, InputError};
 
-/// Of a longer line of assembly, only the start is shown.
+/// Of a longer line of assembly, only so many bytes are shown.
 const MAX_LINE: usize = 400;
 
 /// Prints the diagnostics of one file.
@@ -29,6 +28,8 @@ struct Source<'s> {
 struct Excerpt {
     /// The line of assembly from 1, or the instruction of a binary from 0.
     number: usize,
+    /// From 1, in characters of the file.
+    column: usize,
     text: String,
     marked: Range<usize>,
 }
@@ -45,22 +46,27 @@ impl<'s> Source<'s> {
     fn excerpt(&self, span: &Range<usize>) -> Excerpt {
         let number = self.line_starts.partition_point(|&start| start <= span.start);
         let start = self.line_starts[number - 1];
-        let line = self.text[start..].lines().next().unwrap_or_default();
+        let column = self.text[start..span.start].chars().count() + 1;
+        let start = if span.start - start > MAX_LINE / 2 { span.start } else { start };
         let shown = |end: usize| {
-            let within = line.char_indices().take_while(|(at, _)| *at < end.min(MAX_LINE));
-            escaped(&within.map(|(_, c)| if c == '\t' { ' ' } else { c }).collect::<String>())
+            let within = self.text[start..].char_indices().take_while(|(at, _)| *at < (end - start).min(MAX_LINE));
+            let line: String = within.map(|(_, c)| if c == '\t' { ' ' } else { c }).collect();
+            escaped(line.lines().next().unwrap_or_default().trim_end_matches('\r'))
         };
-        Excerpt {
-            number,
-            text: shown(line.len()),
-            marked: shown(span.start - start).len()..shown(span.end - start).len(),
-        }
+        Excerpt { number, column, text: shown(self.text.len()), marked: shown(span.start).len()..shown(span.end).len() }
     }
 }
 
 impl Excerpt {
-    fn column(&self) -> usize {
-        self.text[..self.marked.start].chars().count() + 1
+    /// The culprit is marked whole, and a related instruction by its first word.
+    fn snippet(&self, is_culprit: bool) -> Snippet<'_, Annotation<'_>> {
+        let Range { start, end } = self.marked;
+        let first_word = start..self.text[start..end].find(' ').map_or(end, |length| start + length);
+        let mark = match is_culprit {
+            true => AnnotationKind::Primary.span(start..end),
+            false => AnnotationKind::Context.span(first_word).label("related instruction"),
+        };
+        Snippet::source(&self.text).line_start(self.number).annotation(mark)
     }
 }
 
@@ -82,7 +88,7 @@ impl<'s> Renderer<'s> {
         }
         let excerpt = |(&number, text): (&usize, &String)| match &self.source {
             Some(source) => source.spans.get(number).map(|span| source.excerpt(span)),
-            None => Some(Excerpt { number, text: text.clone(), marked: 0..text.len() }),
+            None => Some(Excerpt { number, column: 1, text: text.clone(), marked: 0..text.len() }),
         };
         diagnostic.instructions.iter().zip(&diagnostic.excerpts).filter_map(excerpt).collect()
     }
@@ -90,40 +96,44 @@ impl<'s> Renderer<'s> {
     /// The culprit's line and column, each from 1, if the input is text.
     pub fn line_and_column(&self, diagnostic: &Diagnostic) -> Option<(usize, usize)> {
         self.source.as_ref()?;
-        self.excerpts(diagnostic).first().map(|culprit| (culprit.number, culprit.column()))
+        self.excerpts(diagnostic).first().map(|culprit| (culprit.number, culprit.column))
     }
 
-    /// One line that starts with the place, as editors expect.
+    /// One line that starts with a place that an editor can open. For a binary, that is the shader's own line if the
+    /// module has it.
     pub fn short(&self, diagnostic: &Diagnostic) -> String {
-        let mut line = match self.line_and_column(diagnostic) {
-            Some((line, column)) => format!("{}:{line}:{column}: {diagnostic}", self.path),
-            None => format!("{}: {diagnostic}", self.path),
-        };
-        if let Some(number) = diagnostic.instructions.first().filter(|_| self.source.is_none()) {
-            let _ = write!(line, " (instruction {number})");
+        let path = &self.path;
+        match (self.excerpts(diagnostic).first(), &self.source, &diagnostic.shader_line) {
+            (None, ..) => format!("{path}: {diagnostic}"),
+            (Some(Excerpt { number, column, .. }), Some(_), shader) => {
+                let origin = shader.as_ref().map(|shader| format!(" (from {}:{})", shader.file, shader.line));
+                format!("{path}:{number}:{column}: {diagnostic}{}", origin.unwrap_or_default())
+            }
+            (Some(Excerpt { number, text, .. }), None, None) => {
+                format!("{path}: {diagnostic} (instruction {number}: {text})")
+            }
+            (Some(Excerpt { number, text, .. }), None, Some(ShaderLine { file, line, column, .. })) => {
+                format!("{file}:{line}:{}: {diagnostic} ({path}, instruction {number}: {text})", column.max(&1))
+            }
         }
-        if let Some(shader) = &diagnostic.shader_line {
-            let _ = write!(line, " (from {}:{})", shader.file, shader.line);
-        }
-        line
     }
 
     /// In the style of rustc. In a binary, the margin holds instruction numbers.
     pub fn human(&self, diagnostic: &Diagnostic, colored: bool) -> String {
         let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(&diagnostic.rule));
+        let title = level.clone().primary_title(&diagnostic.message).id(&diagnostic.rule);
         let excerpts = self.excerpts(diagnostic);
         let place = match (excerpts.first(), &self.source) {
-            (Some(culprit), Some(_)) => Origin::path(&self.path).line(culprit.number).char_column(culprit.column()),
+            (Some(culprit), Some(_)) => Origin::path(&self.path).line(culprit.number).char_column(culprit.column),
             (Some(culprit), None) => Origin::path(format!("{}, instruction {}", self.path, culprit.number)),
             (None, _) => Origin::path(&self.path),
         };
-        group = group.element(place);
-        for (position, excerpt) in excerpts.iter().enumerate() {
-            let kind = if position == 0 { AnnotationKind::Primary } else { AnnotationKind::Visible };
-            let snippet = Snippet::source(&excerpt.text).line_start(excerpt.number).fold(false);
-            group = group.element(snippet.annotation(kind.span(excerpt.marked.clone())));
-        }
+        // In one group, each excerpt after the first would be headed as another file.
+        let mut groups = vec![title.element(place)];
+        let mut in_order: Vec<(usize, &Excerpt)> = excerpts.iter().enumerate().collect();
+        in_order.sort_by_key(|(_, excerpt)| excerpt.number);
+        groups
+            .extend(in_order.iter().map(|(at, each)| Group::with_level(level.clone()).element(each.snippet(*at == 0))));
         let shader = diagnostic.shader_line.iter().map(|shader| match &shader.text {
             Some(text) => format!("from {}:{}: {}", shader.file, shader.line, text.trim()),
             None => format!("from {}:{}", shader.file, shader.line),
@@ -134,10 +144,17 @@ impl<'s> Renderer<'s> {
         let notes = shader
             .chain((!cited.is_empty()).then(|| format!("required by {}", cited.join(", "))))
             .chain(diagnostic.strict.then_some(strict));
-        group = group
-            .elements(notes.map(|note| Level::NOTE.message(note)))
-            .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
-        if colored { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() }
-            .render(&[group])
+        let footer = notes.map(|note| Level::NOTE.message(note));
+        let footer = footer.chain(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+        let footer: Vec<_> = footer.collect();
+        let padding = (!footer.is_empty() && !excerpts.is_empty()).then_some(Padding);
+        let last = groups.pop().map(|last| last.elements(padding).elements(footer));
+        groups.extend(last);
+        let renderer =
+            if colored { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() };
+        // The first group ends with an empty line of margin, and the second starts with one.
+        let drawn = renderer.render(&groups);
+        let lines = drawn.lines().enumerate().filter(|(at, _)| *at != 2 || excerpts.is_empty());
+        lines.map(|(_, line)| line).collect::<Vec<_>>().join("\n")
     }
 }

@@ -5,13 +5,14 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, FromArgMatches};
+use encoding_rs::Encoding;
 use spirule_compiler::source::read_text;
 
 use crate::{Diagnostic, Input, Options, Renderer, Rules, Severity, Validator};
 
 /// A line that starts so begins another module.
 const SEPARATOR: &str = "; ---";
-const OPTIONS: &str = "; options:";
+const OPTIONS: &str = "options:";
 
 /// One or more modules, with their options and expected diagnostics.
 pub struct CaseFile {
@@ -41,8 +42,10 @@ pub enum Mismatch {
     Options(usize, String),
     /// Nothing was reported for this comment.
     Missing(Expectation),
-    /// No comment expects this, which is on this line.
-    Unexpected(Option<usize>, Diagnostic),
+    /// This comment names a rule that does not exist, and this id is the nearest.
+    UnknownRule(Expectation, String),
+    /// No comment expects this, which is on this line or, if it points at no instruction, in the module that starts there.
+    Unexpected(usize, Diagnostic),
     /// The rule and the line are right, but the message lacks the substring.
     Wording(Expectation, Diagnostic),
 }
@@ -93,10 +96,14 @@ impl CaseFile {
     /// The options of one of [`CaseFile::modules`].
     pub fn options(&self, module: Range<usize>) -> Result<Options, String> {
         let words =
-            self.text[module].lines().filter_map(|line| line.strip_prefix(OPTIONS)).flat_map(str::split_whitespace);
+            self.text[module].lines().filter_map(|line| after_semicolon(line, OPTIONS)).flat_map(str::split_whitespace);
         let matches =
             Options::augment_args(clap::Command::new("options").no_binary_name(true)).try_get_matches_from(words);
-        matches.and_then(|matches| Options::from_arg_matches(&matches)).map_err(|error| error.to_string())
+        match matches.and_then(|matches| Options::from_arg_matches(&matches)) {
+            Ok(options) if options.rules.is_empty() => Ok(options),
+            Ok(_) => Err("a case cannot load rules; give --rules to the command".to_owned()),
+            Err(error) => Err(error.to_string().lines().next().unwrap_or_default().replace("error: ", "")),
+        }
     }
 
     /// Validates each module, and compares.
@@ -110,9 +117,7 @@ impl CaseFile {
             let validator = (self.options(module.clone()))
                 .and_then(|options| Validator::with_rules(rules.clone(), options).map_err(|error| error.to_string()));
             match validator {
-                Ok(validator) => {
-                    self.compare(self.expectations(module.clone()), self.diagnostics(module, &validator), &mut outcome)
-                }
+                Ok(validator) => self.compare(module, &validator, &mut outcome),
                 Err(reason) => outcome.mismatches.push(Mismatch::Options(self.line_at(module.start), reason)),
             }
         }
@@ -141,29 +146,29 @@ impl CaseFile {
         let (mut found, mut line, mut offset) = (Vec::new(), None, module.start);
         for (number, text) in (self.line_at(module.start)..).zip(self.text[module].split_inclusive('\n')) {
             line = if is_comment(text) { line } else { Some(number) };
-            for (marker, severity) in [("; error[", Severity::Error), ("; warning[", Severity::Warning)] {
-                if let Some((rule, rest)) = text.split_once(marker).and_then(|(_, rest)| rest.split_once(']')) {
-                    let rest = rest.trim_start_matches([':', ' ']);
-                    let start = offset + text.len() - rest.len();
-                    found.push(Expectation {
-                        line,
-                        severity,
-                        rule: rule.to_owned(),
-                        substring: start..start + rest.trim_end().len(),
-                    });
-                }
-            }
+            let expectation = |comment: &str| {
+                let kinds = [("error[", Severity::Error), ("warning[", Severity::Warning)];
+                let (rest, severity) =
+                    kinds.into_iter().find_map(|(word, severity)| Some((after_semicolon(comment, word)?, severity)))?;
+                let (rule, rest) = rest.split_once(']')?;
+                let rest = rest.trim_start_matches([':', ' ', '\t']);
+                let start = offset + text.len() - rest.len();
+                Some(Expectation {
+                    line,
+                    severity,
+                    rule: rule.to_owned(),
+                    substring: start..start + rest.trim_end().len(),
+                })
+            };
+            found.extend(text.match_indices(';').find_map(|(at, _)| expectation(&text[at..])));
             offset += text.len();
         }
         found
     }
 
-    fn compare(
-        &self,
-        expected: Vec<Expectation>,
-        mut reported: Vec<(Option<usize>, Diagnostic)>,
-        outcome: &mut Outcome,
-    ) {
+    fn compare(&self, module: Range<usize>, validator: &Validator, outcome: &mut Outcome) {
+        let (first_line, expected) = (self.line_at(module.start), self.expectations(module.clone()));
+        let mut reported = self.diagnostics(module, validator);
         let mut take = |expectation: &Expectation, substring: &str| {
             let position = reported.iter().position(|(line, diagnostic)| {
                 (*line, diagnostic.severity, &diagnostic.rule)
@@ -186,16 +191,42 @@ impl CaseFile {
         for expectation in unmet {
             outcome.mismatches.push(match take(&expectation, "") {
                 Some(diagnostic) => Mismatch::Wording(expectation, diagnostic),
-                None => Mismatch::Missing(expectation),
+                None => {
+                    let ids = validator.rules().program().rules.iter().map(|rule| rule.id.as_str());
+                    let ids = ids.chain([Diagnostic::ENCODING, Diagnostic::INPUT]);
+                    match ids.min_by_key(|id| strsim::damerau_levenshtein(id, &expectation.rule)) {
+                        Some(nearest) if nearest != expectation.rule => {
+                            Mismatch::UnknownRule(expectation, nearest.to_owned())
+                        }
+                        _ => Mismatch::Missing(expectation),
+                    }
+                }
             });
         }
-        outcome
-            .mismatches
-            .extend(reported.into_iter().map(|(line, diagnostic)| Mismatch::Unexpected(line, diagnostic)));
+        outcome.mismatches.extend(
+            reported.into_iter().map(|(line, diagnostic)| Mismatch::Unexpected(line.unwrap_or(first_line), diagnostic)),
+        );
     }
 
-    /// The text with the substring of each [`Mismatch::Wording`] replaced by the message. No rule id changes.
-    pub fn blessed(&self, outcome: &Outcome) -> String {
+    /// Rewrites the file, in its own encoding, with the message for the substring of each [`Mismatch::Wording`]. No
+    /// rule id changes.
+    pub fn bless(&self, outcome: &Outcome) -> io::Result<()> {
+        let old = std::fs::read(&self.path)?;
+        let (encoding, mark) = Encoding::for_bom(&old).unwrap_or((encoding_rs::UTF_8, 0));
+        let encoded = |text: &str| -> Vec<u8> {
+            match encoding.name() {
+                "UTF-16LE" => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+                "UTF-16BE" => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+                _ => text.into(),
+            }
+        };
+        if encoded(&self.text) != old[mark..] {
+            return Err(io::Error::other("it has changed since it was read, or is neither UTF-8 nor UTF-16"));
+        }
+        crate::write_atomically(&self.path, &[&old[..mark], &encoded(&self.blessed(outcome))].concat())
+    }
+
+    fn blessed(&self, outcome: &Outcome) -> String {
         let mut changes: Vec<(&Range<usize>, &Diagnostic)> = Vec::new();
         for mismatch in &outcome.mismatches {
             if let Mismatch::Wording(expectation, diagnostic) = mismatch {
@@ -224,18 +255,26 @@ impl CaseFile {
             Mismatch::Missing(each) => {
                 (own_line(each), format!("missing {}[{}]: {}", each.severity, each.rule, quoted(each)))
             }
-            Mismatch::Unexpected(line, diagnostic) => (line.unwrap_or(1), format!("unexpected {diagnostic}")),
+            Mismatch::UnknownRule(each, nearest) => {
+                (own_line(each), format!("no rule has the id `{}`; the nearest is `{nearest}`", each.rule))
+            }
+            Mismatch::Unexpected(line, diagnostic) => (*line, format!("unexpected {diagnostic}")),
             Mismatch::Wording(each, diagnostic) => {
                 (own_line(each), format!("expected {} in {diagnostic}", quoted(each)))
             }
         };
-        format!("{}:{line}: {problem}", crate::engine::escaped(&self.path.to_string_lossy()))
+        crate::escaped(&format!("{}:{line}: {problem}", self.path.display()))
     }
 }
 
 /// What a substring is looked for in.
 fn worded(diagnostic: &Diagnostic) -> String {
     diagnostic.vuids.iter().map(|vuid| format!("[{vuid}] ")).chain([diagnostic.message.clone()]).collect()
+}
+
+/// The rest of a comment that starts with `word`, however it is spaced.
+fn after_semicolon<'t>(comment: &'t str, word: &str) -> Option<&'t str> {
+    comment.trim_start().strip_prefix(';')?.trim_start().strip_prefix(word)
 }
 
 fn is_comment(line: &str) -> bool {

@@ -10,13 +10,18 @@ use spirule_compiler::source::{Mistake, Sources};
 use super::GENERAL_RULE_OPS;
 
 /// One opcode or enumerant that differs.
+#[derive(Default)]
 pub struct Change {
     /// `added`, `removed`, `renamed` or `changed`.
     pub verb: &'static str,
-    /// What it is, and how it differs.
-    pub description: String,
-    /// The ids of the rules that run on it, and each `path:line` that names it.
-    pub touched: BTreeSet<String>,
+    /// As the old grammar has it, unless it is new.
+    pub name: String,
+    /// Each way in which it differs.
+    pub differences: Vec<String>,
+    /// The ids of the rules that run on it.
+    pub rules: BTreeSet<String>,
+    /// Each `path:line` that names it.
+    pub places: BTreeSet<String>,
 }
 
 /// The result of a comparison.
@@ -110,31 +115,37 @@ impl GrammarDiff {
         for key in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
             let Some(was) = before.get(key) else {
                 let Entry { names, op, .. } = &after[key];
-                diff.changes.push(Change { verb: "added", description: names[0].clone(), touched: BTreeSet::new() });
+                diff.changes.push(Change { verb: "added", name: names[0].clone(), ..Change::default() });
                 let is_checked =
                     |op: &usize| upgraded.as_ref().is_ok_and(|upgraded| rules_on(upgraded, *op).next().is_some());
                 diff.without_rules.extend(op.filter(|op| !is_checked(op)).map(|_| names[0].clone()));
                 continue;
             };
-            let mut note = |verb: &'static str, how: String| {
-                let spellings = was.names.iter().filter_map(|name| name.rsplit('.').next());
-                let places = spellings.flat_map(|name| sources.mentions(name)).map(|span| sources.cite(span));
-                let touched = places.chain(was.op.into_iter().flat_map(|op| rules_on(compiled, op))).collect();
-                diff.changes.push(Change { verb, description: format!("{}{how}", was.names[0]), touched });
-            };
-            let Some(is) = after.get(key) else {
-                note("removed", String::new());
-                continue;
-            };
-            if was.names[0] != is.names[0] {
-                let alias = if is.names.contains(&was.names[0]) { "still works" } else { "is gone" };
-                note("renamed", format!(" to {}; the old name {alias}", is.names[0]));
-            }
-            for (what, was, is) in [("operands", &was.operands, &is.operands), ("needs", &was.needs, &is.needs)] {
-                if was != is {
-                    note("changed", format!(": {what} ({was}) became ({is})"));
+            let mut differences = Vec::new();
+            let mut verb = if after.contains_key(key) { "changed" } else { "removed" };
+            if let Some(is) = after.get(key) {
+                if was.names[0] != is.names[0] {
+                    let alias = if is.names.contains(&was.names[0]) { "still works" } else { "is gone" };
+                    differences.push(format!("to {}; the old name {alias}", is.names[0]));
+                    verb = "renamed";
+                }
+                let lost = was.names[1..].iter().filter(|name| !is.names.contains(name));
+                differences.extend(lost.map(|name| format!("the alias {name} is gone")));
+                for (what, was, is) in [("operands", &was.operands, &is.operands), ("needs", &was.needs, &is.needs)] {
+                    differences.extend((was != is).then(|| format!("{what} ({was}) became ({is})")));
+                }
+                if differences.is_empty() {
+                    continue;
                 }
             }
+            let spellings = was.names.iter().filter_map(|name| name.rsplit('.').next());
+            diff.changes.push(Change {
+                verb,
+                name: was.names[0].clone(),
+                differences,
+                rules: was.op.into_iter().flat_map(|op| rules_on(compiled, op)).collect(),
+                places: spellings.flat_map(|name| sources.mentions(name)).map(|span| sources.cite(span)).collect(),
+            });
         }
         diff.mistakes = upgraded.err().unwrap_or_default();
         diff

@@ -64,13 +64,23 @@ fn prose(text: &str) -> String {
 fn checks(rule: &RuleEntry) -> String {
     let item = |check: &super::CheckEntry| {
         let (requirement, message, notes) = (prose(&check.requirement), escape(&check.message), check.notes());
+        let vuids = match check.vuids.iter().all(|vuid| notes.contains(vuid)) {
+            true => String::new(),
+            false => format!("<details><summary>All VUIDs</summary>{}</details>", escape(&check.vuids.join(", "))),
+        };
         format!(
-            "<li>{requirement}<br><samp>{}: {message}</samp><br><small>{}</small></li>\n",
+            "<li>{requirement}<br><samp>{}: {message}</samp><br><small>{}{vuids}</small></li>\n",
             check.severity,
             escape(&notes)
         )
     };
-    format!("<p>{}</p><ul>{}</ul>", prose(&rule.doc), rule.checks.iter().map(item).collect::<String>())
+    let scope =
+        if rule.scope.is_empty() { String::new() } else { format!("<p>It applies {}.</p>", prose(&rule.scope)) };
+    format!(
+        "<p>{}</p>{scope}<ul class=\"checks\">{}</ul>",
+        prose(&rule.doc),
+        rule.checks.iter().map(item).collect::<String>()
+    )
 }
 
 fn rule_section(rule: &RuleEntry) -> String {
@@ -119,8 +129,10 @@ fn op_page(reference: &Reference, op: Op) -> String {
 fn index(reference: &Reference) -> String {
     let rule = |entries: &[RuleEntry]| {
         let words = |rule: &RuleEntry| {
-            let checks = rule.checks.iter().map(|check| format!("{} {} ", check.message, check.notes()));
-            format!("{} {} {}", rule.subject, rule.doc, checks.collect::<String>())
+            let checks =
+                rule.checks.iter().map(|check| format!("{} {} {} ", check.message, check.spec, check.vuids.join(" ")));
+            let ops: String = rule.ops.iter().map(|op| format!("{op:?} ")).collect();
+            format!("{ops}{} {} {}", rule.subject, rule.doc, checks.collect::<String>())
         };
         let (id, words) = (&entries[0].id, entries.iter().map(words).collect::<String>());
         format!("<li data-words=\"{}\">{}</li>\n", escape(&words), link(&format!("rules/{id}.html"), id))
@@ -131,6 +143,7 @@ fn index(reference: &Reference) -> String {
     };
     let body = format!(
         "<input type=\"search\" aria-label=\"Search\" placeholder=\"Search by rule id, opcode, VUID or message\" autofocus>\
+         <p role=\"status\"></p>\
          <h2>Rules</h2><ul class=\"names\">{}</ul><h2>Opcodes</h2><ul class=\"names\">{}</ul><script src=\"search.js\"></script>",
         reference.by_id().map(rule).collect::<String>(),
         Op::all().map(op).collect::<String>(),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use spirule_compiler::check::Compiled;
-use spirule_compiler::ir::{Check, Clause, Expr, Node, Rule, Subject};
+use spirule_compiler::ir::{Check, Clause, Expr, Node, Rule, Span, Subject};
 use spirule_compiler::source::Sources;
 
 use super::certainty::Certainty;
@@ -34,6 +34,8 @@ pub struct RuleEntry {
     pub ops: Vec<Op>,
     /// The environments in which it can fail.
     pub environments: Vec<Environment>,
+    /// When it applies, and what it goes through. It is empty if it applies once to every subject.
+    pub scope: String,
     /// Its checks.
     pub checks: Vec<CheckEntry>,
     /// `path:line`.
@@ -54,6 +56,8 @@ pub struct CheckEntry {
     pub vuids: Vec<String>,
     /// Whether spirv-val lets some or all of its failures through.
     pub strict: bool,
+    /// Whether it lets all of them through.
+    pub always_strict: bool,
     /// How a failure is reported.
     pub severity: Severity,
 }
@@ -64,9 +68,11 @@ pub struct Example {
     pub place: String,
     /// The line, after the options and the definitions of the ids that it uses.
     pub text: String,
+    /// The instruction and the expected substring, to search in.
+    pub culprit: String,
 }
 
-/// Tabs and line breaks stay, and other control characters are escaped.
+/// Line breaks stay, tabs become spaces, and other control characters are escaped.
 fn printable(text: &str) -> String {
     text.lines().map(|line| escaped(&line.replace('\t', "    "))).collect::<Vec<_>>().join("\n")
 }
@@ -125,7 +131,7 @@ impl RuleEntry {
             }
             Subject::Instructions(set) => {
                 ops = compiled.program.op_sets[*set as usize].iter().map(|op| Op(op as u16)).collect();
-                subject = ops.iter().map(|op| format!("{op:?}")).collect::<Vec<_>>().join(", ");
+                subject = abridged(ops.iter().map(|op| format!("{op:?}")).collect());
                 if ops.len() >= GENERAL_RULE_OPS {
                     subject = format!("instructions in general ({} opcodes)", std::mem::take(&mut ops).len());
                 }
@@ -141,6 +147,7 @@ impl RuleEntry {
             subject,
             ops,
             environments: Environment::ALL.into_iter().filter(can_fail).collect(),
+            scope: clauses_in_words(sources, &rule.clauses),
             checks: rule.checks.iter().map(|check| CheckEntry::new(compiled, sources, rule, check)).collect(),
             place: escaped(&sources.cite(rule.span)),
             source: printable(sources.item(rule.span)),
@@ -166,16 +173,10 @@ impl RuleEntry {
 
 impl CheckEntry {
     fn new(compiled: &Compiled, sources: &Sources, rule: &Rule, check: &Check) -> Self {
-        let written = |expr: &Expr| one_line(sources.text(expr.span));
-        let message = template(sources, &check.message);
-        let mut requirement = String::new();
-        for clause in rule.clauses.iter().chain(&check.clauses) {
-            let _ = match clause {
-                Clause::If(test) if !written(test).is_empty() => write!(requirement, "when `{}`, ", written(test)),
-                Clause::For { list, .. } => write!(requirement, "for each of `{}`, ", written(list)),
-                Clause::Range { end, .. } => write!(requirement, "for each number below `{}`, ", written(end)),
-                _ => Ok(()),
-            };
+        let message = template(compiled, sources, &check.message);
+        let mut requirement = if rule.is_signature { String::new() } else { clauses_in_words(sources, &check.clauses) };
+        if !requirement.is_empty() {
+            requirement += ": ";
         }
         let _ = match message.split_once("; expected ").filter(|_| rule.is_signature) {
             Some((found, expected)) => {
@@ -185,7 +186,7 @@ impl CheckEntry {
                 });
                 write!(requirement, "{what} must be {expected}")
             }
-            None => write!(requirement, "`{}` must hold", written(&check.require)),
+            None => write!(requirement, "`{}` must hold", one_line(sources.text(check.require.span))),
         };
         let catalog = &compiled.program.catalog;
         Self {
@@ -194,26 +195,76 @@ impl CheckEntry {
             spec: one_line(&check.spec),
             vuids: check.vuids.iter().filter_map(|&number| catalog.vuid(number)).map(escaped).collect(),
             strict: check.strict.constant() != Some(0),
+            always_strict: check.strict.constant() == Some(1),
             severity: if check.warning { Severity::Warning } else { Severity::Error },
         }
     }
 
     /// Its specification, VUIDs and group.
     pub fn notes(&self) -> String {
-        let notes =
-            [&self.spec].into_iter().chain(&self.vuids).map(String::as_str).chain(self.strict.then_some("strict"));
-        notes.filter(|note| !note.is_empty()).collect::<Vec<_>>().join("; ")
+        let group = match (self.always_strict, self.strict) {
+            (true, _) => "strict",
+            (_, true) => "strict in some cases",
+            _ => "",
+        };
+        let vuids =
+            if self.vuids.len() > 3 { format!("one of {} VUIDs", self.vuids.len()) } else { self.vuids.join(", ") };
+        let notes = [&self.spec, &vuids, group];
+        notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join("; ")
     }
 }
 
-fn template(sources: &Sources, text: &Expr) -> String {
+/// A list of names, cut short where it would bury what follows.
+fn abridged(names: Vec<String>) -> String {
+    const SHOWN: usize = 6;
+    match names.len().saturating_sub(SHOWN) {
+        0 | 1 => names.join(", "),
+        more => format!("{} and {more} more", names[..SHOWN].join(", ")),
+    }
+}
+
+/// "when `a` and `b`, for each `x in list`".
+fn clauses_in_words(sources: &Sources, clauses: &[Clause]) -> String {
+    // The compiled clause keeps no name for its variable, but the name stands just before the list.
+    let variable = |list: &Expr| {
+        let before = sources.text(Span(0, list.span.0)).trim_end_matches(['(', ' ']).strip_suffix("in");
+        before
+            .and_then(|before| before.trim_end().rsplit(|c: char| !c.is_alphanumeric() && c != '_').next())
+            .unwrap_or("_")
+    };
+    let written = |expr: &Expr| one_line(sources.text(expr.span));
+    let (mut words, mut after_condition) = (String::new(), false);
+    for clause in clauses {
+        let _ = match clause {
+            Clause::If(test) if written(test).is_empty() => continue,
+            Clause::Let(..) => continue,
+            Clause::If(test) => {
+                write!(words, "{} `{}`", if after_condition { " and" } else { ", when" }, written(test))
+            }
+            Clause::For { list, .. } => write!(words, ", for each `{} in {}`", variable(list), written(list)),
+            Clause::Range { start, end, .. } => {
+                write!(words, ", for each `{} in {}..{}`", variable(start), written(start), written(end))
+            }
+        };
+        after_condition = matches!(clause, Clause::If(_));
+    }
+    words.trim_start_matches(", ").to_owned()
+}
+
+fn template(compiled: &Compiled, sources: &Sources, text: &Expr) -> String {
     match &text.node {
-        Node::Format(parts) => parts.iter().map(|(part, _)| template(sources, part)).collect(),
+        Node::Format(parts) => parts.iter().map(|(part, _)| template(compiled, sources, part)).collect(),
         Node::Words(words) if text.ty == spirule_compiler::ir::Ty::Text => {
             escaped(&String::from_utf8_lossy(string_bytes(words)))
         }
         _ => match one_line(sources.text(text.span)) {
-            made_up if made_up.is_empty() => "{…}".to_owned(),
+            // Only the messages of signatures have parts that nobody wrote.
+            made_up if made_up.is_empty() => match &text.node {
+                Node::Fact(fact, _) => {
+                    format!("{{{}}}", compiled.facts[usize::from(*fact)].rust.replace("result_", ""))
+                }
+                _ => "{operand}".to_owned(),
+            },
             number if text.constant().is_some() => number,
             written => format!("{{{written}}}"),
         },
@@ -222,7 +273,14 @@ fn template(sources: &Sources, text: &Expr) -> String {
 
 impl fmt::Display for RuleEntry {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(out, "{}: on {}", self.id, self.subject)?;
+        writeln!(
+            out,
+            "{}: on {}{}{}",
+            self.id,
+            self.subject,
+            if self.scope.is_empty() { "" } else { ", " },
+            self.scope
+        )?;
         if !self.doc.is_empty() {
             writeln!(out, "{}", self.doc)?;
         }
@@ -254,10 +312,11 @@ impl Example {
                     _ => (number == culprit || defines_used(line)).then(|| code(line)),
                 });
                 let text = printable(&shown.collect::<Vec<_>>().join("\n"));
-                found
-                    .entry(expectation.rule)
-                    .or_default()
-                    .push(Self { place: escaped(&format!("{}:{culprit}", file.path.display())), text });
+                found.entry(expectation.rule).or_default().push(Self {
+                    place: escaped(&format!("{}:{culprit}", file.path.display())),
+                    text,
+                    culprit: used + &file.text[expectation.substring],
+                });
             }
         }
         found

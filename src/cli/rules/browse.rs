@@ -4,9 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
-use spirule::Environment;
 use spirule::grammar::Op;
 use spirule::workbench::{CaseFile, Example, Reference, RuleEntry, pages};
+use spirule::{Environment, escaped};
+
+use spirule_compiler::ir::is_in_group;
 
 use super::{Failure, Outcome, files};
 
@@ -83,11 +85,19 @@ fn opcode(name: &str) -> Option<Op> {
     Op::from_name(name).or_else(|| Op::all().find(|op| format!("{op:?}") == name))
 }
 
-fn unknown(reference: &Reference, name: &str, what: &str) -> Failure {
-    let ids = reference.rules.iter().map(|rule| rule.id.clone()).chain(reference.vuids.keys().cloned());
-    let nearest =
-        ids.chain(Op::all().map(|op| format!("{op:?}"))).min_by_key(|each| strsim::damerau_levenshtein(name, each));
+fn unknown(name: &str, what: &str, known: impl Iterator<Item = String>) -> Failure {
+    let nearest = known.min_by_key(|each| strsim::damerau_levenshtein(name, each));
     Failure::because(format!("{name:?} is no {what}; the nearest name is {:?}", nearest.unwrap_or_default()))
+}
+
+fn opcodes() -> impl Iterator<Item = String> {
+    Op::all().map(|op| format!("{op:?}"))
+}
+
+/// Each rule id, and each start of one.
+fn groups(reference: &Reference) -> impl Iterator<Item = String> {
+    let ids = reference.rules.iter().map(|rule| rule.id.as_str());
+    ids.flat_map(|id| id.match_indices('.').map(move |(end, _)| &id[..end]).chain([id])).map(str::to_owned)
 }
 
 pub fn list(arguments: &ListArguments) -> Outcome {
@@ -98,17 +108,17 @@ pub fn list(arguments: &ListArguments) -> Outcome {
     let op = arguments
         .opcode
         .as_ref()
-        .map(|name| opcode(name).ok_or_else(|| unknown(&reference, name, "opcode")))
+        .map(|name| opcode(name).ok_or_else(|| unknown(name, "opcode", opcodes())))
         .transpose()?;
     let vuid = arguments
         .vuid
         .as_ref()
-        .map(|name| reference.vuid(name).ok_or_else(|| unknown(&reference, name, "VUID")))
+        .map(|name| reference.vuid(name).ok_or_else(|| unknown(name, "VUID", reference.vuids.keys().cloned())))
         .transpose()?;
     if let Some(group) =
         arguments.group.as_ref().filter(|group| !reference.rules.iter().any(|rule| rule.is_in_group(group)))
     {
-        return Err(unknown(&reference, group, "group"));
+        return Err(unknown(group, "group", groups(&reference).chain(["strict", "warnings"].map(str::to_owned))));
     }
     let chosen = |rule: &&RuleEntry| {
         op.is_none_or(|op| rule.ops.contains(&op))
@@ -155,15 +165,36 @@ pub fn explain(ExplainArguments { name, folders }: &ExplainArguments) -> Outcome
             (Some(op), _) => format!("only the rules on instructions in general apply to {op:?}"),
             (_, Some((vuid, Some(reason)))) => format!("{vuid} cannot be decided from a module: {reason}"),
             (_, Some((vuid, None))) => format!("{vuid} has no rule"),
-            (None, None) => return Err(unknown(&reference, name, "rule id, VUID or opcode")),
+            (None, None) if groups(&reference).any(|group| group == *name) => {
+                let ids = reference.by_id().map(|entries| &entries[0]).filter(|rule| is_in_group(&rule.id, name));
+                format!(
+                    "{name} is a group of these rules:{}",
+                    ids.map(|rule| format!("\n  {}", rule.id)).collect::<String>()
+                )
+            }
+            (None, None) => {
+                let known = groups(&reference).chain(reference.vuids.keys().cloned()).chain(opcodes());
+                return Err(unknown(name, "rule id, VUID or opcode", known));
+            }
         }]);
     }
     let examples = folders.examples()?;
-    let mut sections: Vec<String> = rules.iter().map(ToString::to_string).collect();
-    let asked_about = vuid.or(op.map(Op::name)).unwrap_or_default();
+    let number = vuid.and_then(|vuid| vuid.rsplit('-').next()).map(|digits| digits.trim_start_matches('0'));
+    let mut sections = Vec::new();
+    if let Some((vuid, number)) = vuid.zip(number) {
+        // A table's row says more about one of its VUIDs than the rule that reads the table does.
+        let sources = super::load(&folders.rules)?.sources;
+        let cited = |span| {
+            format!("{vuid} is cited at {}\n{}\n", escaped(&sources.cite(span)), escaped(sources.line(span).trim()))
+        };
+        sections.extend(sources.mentions(&format!("@{number}")).map(cited));
+        sections.dedup();
+    }
+    sections.extend(rules.iter().map(ToString::to_string));
+    let asked_about = number.or(op.map(Op::name)).unwrap_or_default();
     for id in rules.iter().map(|rule| &rule.id).collect::<BTreeSet<_>>() {
         let own = examples.get(id).map_or(&[][..], Vec::as_slice);
-        let example = own.iter().find(|example| example.text.contains(asked_about)).or(own.first());
+        let example = own.iter().find(|example| example.culprit.contains(asked_about)).or(own.first());
         sections.extend(example.map(|example| format!("{id} fails at {}\n{}\n", example.place, example.text)));
     }
     files::print_lines(sections)
@@ -201,12 +232,12 @@ pub fn facts() -> Outcome {
             lines.push(format!("\n## {}\n\n| Form | Name | Meaning |\n|---|---|---|", file.replace('\\', "/")));
         }
         let cell = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ").replace('|', "\\|");
-        lines.push(format!(
-            "| {} | `{}` | {} |",
-            declaration.form,
-            cell(loaded.sources.text(declaration.span)),
-            cell(&declaration.doc)
-        ));
+        // Without a description, the strings after the name are shown: the definition, or the members.
+        let strings = loaded.sources.item(declaration.span).split('"').skip(3).step_by(2);
+        let definition = &strings.collect::<Vec<_>>().join(", ");
+        let meaning =
+            if declaration.doc.is_empty() { format!("`{}`", cell(definition)) } else { cell(&declaration.doc) };
+        lines.push(format!("| {} | `{}` | {meaning} |", declaration.form, cell(loaded.sources.text(declaration.span))));
     }
     files::print_lines(lines)
 }

@@ -14,6 +14,7 @@ use spirule_compiler::source::Mistake;
 
 pub use trace::trace;
 
+use super::render::counted;
 use super::{Failure, Outcome, files};
 
 #[derive(clap::Subcommand)]
@@ -56,6 +57,11 @@ fn load(folders: &[PathBuf]) -> Result<RuleSources, Failure> {
     RuleSources::with_folders(folders).map_err(Failure::because)
 }
 
+/// Ends a summary, so that nobody takes it to be about rule files that they have just edited.
+fn which_rules(folders: &[PathBuf]) -> &'static str {
+    if folders.is_empty() { " (built-in rules; no folder of rules was given)" } else { "" }
+}
+
 pub fn report(loaded: &RuleSources, mistakes: &[Mistake], level: Level) {
     let drawn =
         mistakes.iter().map(|mistake| loaded.sources.render(mistake, level.clone(), &Renderer::styled()) + "\n\n");
@@ -66,6 +72,7 @@ pub fn report(loaded: &RuleSources, mistakes: &[Mistake], level: Level) {
 pub fn compile(loaded: &RuleSources) -> Result<Compiled, Failure> {
     loaded.compile().map_err(|mistakes| {
         report(loaded, &mistakes, Level::ERROR);
+        files::print_error(&format!("the rule files have {}\n", counted(mistakes.len(), "mistake")));
         Failure::Invalid
     })
 }
@@ -76,7 +83,12 @@ fn check(folders: &[PathBuf], deny_warnings: bool) -> Outcome {
     let mut warnings = lints(&compiled);
     warnings.retain(|warning| loaded.is_own(warning.span));
     report(&loaded, &warnings, Level::WARNING);
-    let checks: usize = compiled.program.rules.iter().map(|rule| rule.checks.len()).sum();
-    files::print_lines([format!("{checks} checks load, with {} warning(s)", warnings.len())])?;
+    let own = compiled.program.rules.iter().filter(|rule| loaded.is_own(rule.span));
+    let checks = counted(own.map(|rule| rule.checks.len()).sum(), "check");
+    files::print_lines([format!(
+        "loaded {checks}, with {}{}",
+        counted(warnings.len(), "warning"),
+        which_rules(folders)
+    )])?;
     if deny_warnings && !warnings.is_empty() { Err(Failure::Invalid) } else { Ok(()) }
 }

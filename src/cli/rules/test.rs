@@ -1,15 +1,17 @@
 //! `spirule rules test` and `spirule rules coverage`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use rayon::prelude::*;
-use spirule::Rules;
 use spirule::workbench::{CaseFile, Coverage, Mismatch};
+use spirule::{Rules, escaped};
 
 use super::{Failure, Outcome, files};
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(150);
+const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 
 #[derive(clap::Args)]
 pub struct Cases {
@@ -47,14 +49,18 @@ pub fn read_cases(paths: &[PathBuf]) -> Result<Vec<CaseFile>, Failure> {
 }
 
 impl Cases {
-    /// Every file involved, and when it was last written.
+    /// Every file involved, and when it was last written. An editor's swap files do not count.
     fn stamps(&self) -> Vec<(PathBuf, Option<SystemTime>)> {
         let entries = self
             .cases
             .iter()
             .chain(&self.rules)
             .flat_map(|path| walkdir::WalkDir::new(path).follow_links(true))
-            .flatten();
+            .flatten()
+            .filter(|entry| {
+                entry.depth() == 0 && entry.file_type().is_file()
+                    || entry.path().extension().is_some_and(|own| own == "ron" || own == "spvasm")
+            });
         entries
             .map(|entry| (entry.path().to_owned(), entry.metadata().ok().and_then(|file| file.modified().ok())))
             .collect()
@@ -74,6 +80,9 @@ pub fn test(arguments: &TestArguments) -> Outcome {
         while arguments.cases.stamps() == seen {
             std::thread::sleep(WATCH_INTERVAL);
         }
+        if io::stderr().is_terminal() {
+            files::print_error(CLEAR_SCREEN);
+        }
     }
 }
 
@@ -85,14 +94,14 @@ fn test_once(TestArguments { cases, bless, .. }: &TestArguments) -> Outcome {
     for (file, mut outcome) in case_files.iter().zip(outcomes) {
         let is_wording = |mismatch: &Mismatch| matches!(mismatch, Mismatch::Wording(..));
         if *bless && outcome.mismatches.iter().any(is_wording) {
-            files::write(&file.path, file.blessed(&outcome).as_bytes())?;
+            file.bless(&outcome).map_err(|error| Failure::because(format!("cannot bless {:?}: {error}", file.path)))?;
             outcome.mismatches.retain(|mismatch| !is_wording(mismatch));
             lines.push(format!("blessed {:?}", file.path));
         }
         failed += usize::from(!outcome.mismatches.is_empty());
         lines.extend(outcome.mismatches.iter().map(|mismatch| file.describe(mismatch)));
     }
-    lines.push(format!("{} passed, {failed} failed", case_files.len() - failed));
+    lines.push(format!("{} passed, {failed} failed{}", case_files.len() - failed, super::which_rules(&cases.rules)));
     files::print_lines(lines)?;
     if failed == 0 { Ok(()) } else { Err(Failure::Invalid) }
 }
@@ -106,7 +115,11 @@ pub fn coverage(cases: &Cases) -> Outcome {
     gaps.retain(|gap| loaded.is_own(gap.span));
     let lines = gaps
         .iter()
-        .map(|gap| format!("{}: no case makes {} fail", loaded.sources.cite(gap.span).escape_debug(), gap.description));
-    files::print_lines(lines.chain([format!("{} check(s) or row(s) have no failing case", gaps.len())]))?;
+        .map(|gap| format!("{}: no case makes {} fail", escaped(&loaded.sources.cite(gap.span)), gap.description));
+    files::print_lines(lines.chain([format!(
+        "checks and rows with no failing case: {}{}",
+        gaps.len(),
+        super::which_rules(&cases.rules)
+    )]))?;
     if gaps.is_empty() { Ok(()) } else { Err(Failure::Invalid) }
 }

@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 
-use spirule::{Input, Validator};
+use spirule::{Input, Validator, escaped};
+use spirule_compiler::ir::Span;
 
-use super::{Failure, Outcome, files};
+use super::{Failure, Outcome, counted, files};
 
 /// A rule on every instruction of a large module would bury its reader.
 const MAX_RUNS: usize = 1000;
 
 pub fn trace<'p>(validator: &Validator, id: &str, paths: impl Iterator<Item = &'p PathBuf>) -> Outcome {
-    let ids = validator.rules().program().rules.iter().map(|rule| rule.id.as_str());
-    let nearest = ids.min_by_key(|each| strsim::damerau_levenshtein(id, each)).unwrap_or_default();
-    if nearest != id {
-        return Err(Failure::because(format!("{id:?} is no rule id; the nearest is {nearest:?}")));
+    let rules = validator.rules().program().rules.iter();
+    let Some(rule) = rules.min_by_key(|rule| strsim::damerau_levenshtein(id, &rule.id)) else { return Ok(()) };
+    if rule.id != id {
+        return Err(Failure::because(format!("{id:?} is no rule id; the nearest is {:?}", rule.id)));
     }
     let sources = super::load(&validator.options().rules)?.sources;
+    let place = escaped(&sources.cite(rule.span));
     for path in paths {
         if files::is_stream(path) {
             return Err(Failure::because("--trace reads its input twice, so it needs a file"));
@@ -25,18 +27,27 @@ pub fn trace<'p>(validator: &Validator, id: &str, paths: impl Iterator<Item = &'
         let Ok(input) = Input::from_bytes(&bytes, validator.options().environment) else { continue };
         let (mut text, mut runs) = (String::new(), 0);
         validator.trace(&input, id, |trace| {
-            let subject =
-                trace.subject.map_or("the module".to_owned(), |(number, text)| format!("instruction {number}: {text}"));
+            let subject = trace.subject.map_or("the module".to_owned(), |(number, text)| match input.source() {
+                Some((source, assembly)) if number < assembly.spans.len() => {
+                    format!("line {}: {text}", source[..assembly.spans[number].start].matches('\n').count() + 1)
+                }
+                _ => format!("instruction {number}: {text}"),
+            });
             text += &format!("{id} {} on {subject}\n", if trace.passed { "passes" } else { "FAILS" });
-            for (span, value) in trace.steps {
-                let written = sources.text(span).split_whitespace().collect::<Vec<_>>().join(" ");
-                text += &format!("    {}  =>  {value}\n", written.replace(char::is_control, "?"));
-            }
+            let step = |(span, value): &(Span, String)| {
+                let written = escaped(&sources.text(*span).split_whitespace().collect::<Vec<_>>().join(" "));
+                let place = escaped(&sources.cite(*span));
+                let place = place.rsplit(['/', '\\']).next().unwrap_or_default();
+                (written != "this").then(|| format!("  {place}: {written}  =>  {value}\n"))
+            };
+            let mut steps: Vec<String> = trace.steps.iter().filter_map(step).collect();
+            steps.dedup();
+            text.extend(steps);
             runs += 1;
             runs < MAX_RUNS
         });
         let ending = if runs == MAX_RUNS { ", which is the limit" } else { "" };
-        files::print_error(&format!("{text}{id} ran {runs} time(s) in {path:?}{ending}\n\n"));
+        files::print_error(&format!("{text}{id} ({place}) ran {} in {path:?}{ending}\n\n", counted(runs, "time")));
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 // Keeps the entries of the index that have every word of the query.
 
 const input = /** @type {HTMLInputElement} */ (document.querySelector("input"));
+const tally = /** @type {HTMLElement} */ (document.querySelector("[role=status]"));
 
 /** @type {[HTMLLIElement, string][]} */
 const entries = [...document.querySelectorAll("li")].map((item) => [
@@ -15,6 +16,8 @@ function filter() {
   for (const [item, text] of entries) {
     item.hidden = !words.every((word) => text.includes(word));
   }
+  const shown = entries.filter(([item]) => !item.hidden).length;
+  tally.textContent = `${shown} of ${entries.length} pages`;
 }
 
 input.addEventListener("input", filter);
