@@ -72,7 +72,9 @@ impl<'b> Input<'b> {
         }
         let environment = text::stated_environment(&source).or(environment.into());
         let options = AssembleOptions { environment, ..Default::default() };
-        let assembly = checked(&source, damaged, text::assemble(&source, &options))?;
+        let mut assembly = checked(&source, damaged, text::assemble(&source, &options))?;
+        // A disassembly gets the verdict of its binary.
+        assembly.words[4] = text::stated_schema(&source).unwrap_or(0);
         Ok(Self(Content::Assembled(source, assembly)))
     }
 

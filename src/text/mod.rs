@@ -20,6 +20,6 @@ pub(crate) use assemble::assemble_words;
 pub use assemble::{AssembleOptions, Assembly, assemble};
 pub use disassemble::{DisassembleOptions, Disassembly, disassemble};
 pub use error::AssembleError;
-pub(crate) use header::stated_environment;
+pub(crate) use header::{stated_environment, stated_schema};
 pub use names::Names;
 pub use print::instruction_text;
