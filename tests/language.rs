@@ -222,6 +222,8 @@ fn messages_have_styles() {
         ("'a':quoted", "\"a\""),
         ("'{{{1}}}'", "{1}"),
         ("3 as ImageOperands", "Bias|Lod"),
-        ("bools:pattern", "a Boolean scalar or vector"),
+        ("vec(float(32) | int(8 | 16), 4):pattern", "a 4-component vector of 32-bit floats or 8 or 16-bit integers"),
+        ("array(int(8), 8):pattern", "an 8-element array of 8-bit integers"),
+        ("array(Scalar):pattern", "an array of (each a scalar)"),
     ]);
 }

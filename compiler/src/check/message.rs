@@ -121,7 +121,12 @@ impl<'a> Checker<'a> {
             Ok(phrases.join(&prose(word)))
         };
         match &ast.shape {
-            Shape::Binary("|", ..) => joined(&ast.chain("|"), " or "),
+            Shape::Binary("|", ..) => match &ast.chain("|")[..] {
+                all @ [first @ .., _] if all.iter().all(|each| matches!(each.shape, Shape::Int(_))) => {
+                    Ok([joined(first, ", ")?, joined(&all[first.len()..], "")?].join(&prose(" or ")))
+                }
+                all => joined(all, " or "),
+            },
             Shape::List(elements) => joined(elements, " or "),
             Shape::Binary("&", ..) => joined(&ast.chain("&"), ", "),
             Shape::Binary("..", start, end) => joined(&[start.clone(), end.clone()], " up to but excluding "),
