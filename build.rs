@@ -28,7 +28,7 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
     fs::write(out.join("grammar.rs"), emit::tables(&grammar))?;
-    fs::write(out.join("checkers.rs"), emit::checkers(&compiled, &sources))?;
+    fs::write(out.join("checkers.rs"), emit::checkers(&grammar, &compiled, &sources))?;
     fs::write(out.join("fact_calls.rs"), emit::fact_calls(&compiled.facts))?;
     fs::write(out.join("program.bin"), compiled.program.to_bytes())?;
     let inputs = spirule_compiler::inputs::Inputs { grammar: grammar_files, facts, rules }.to_bytes();

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::binary::Definition;
+
 include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
 
 /// A range of one of the tables.
@@ -59,14 +61,50 @@ struct SetRow {
 pub(crate) struct Shape {
     pub has_type: bool,
     pub has_result: bool,
-    pub declares_type: bool,
+    pub role: Role,
     /// Words before the first operand.
     pub head: u8,
     /// With `least..=most` operand words, each is a plain id or number.
     pub least: u16,
     pub most: u16,
-    /// Which of those words are ids. The top bit also stands for all later words.
+    /// What follows those.
+    pub tail: Tail,
+    /// Which of the plain words are ids. The top bit also stands for all later words.
     pub ids: u32,
+    /// The traits of its result that follow from the operation.
+    pub traits: u32,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tail {
+    /// A string and nothing else.
+    String,
+    /// An enumerant or a mask, and perhaps more.
+    Enumerant,
+    Other,
+}
+
+impl Tail {
+    /// Where an instruction with this opcode has the word of [`Tail::Enumerant`], or 0.
+    #[inline(always)]
+    pub fn enumerant_word(opcode: u32) -> usize {
+        ENUMERANT_WORDS.get(opcode as usize).map_or(0, |&at| at.into())
+    }
+}
+
+/// What an operation means for the structure of a module.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    Ordinary,
+    Label,
+    Type,
+    /// OpExtInst and OpSpecConstantOp hold another operation.
+    Embedding,
+    /// Of a function or graph.
+    Opening,
+    Closing,
+    Import,
+    Unknown,
 }
 
 /// An operation: a core opcode, or one that OpExtInst or OpSpecConstantOp embeds.
@@ -113,7 +151,13 @@ impl Op {
     }
 
     fn embedded(family: Span, number: u32) -> Option<Self> {
-        let found = OPS[family.range()].binary_search_by_key(&number, |row| row.number).ok()?;
+        let rows = &OPS[family.range()];
+        // Most sets are numbered without gaps.
+        let guess = number.wrapping_sub(rows.first()?.number) as usize;
+        let found = match rows.get(guess) {
+            Some(row) if row.number == number => guess,
+            _ => rows.binary_search_by_key(&number, |row| row.number).ok()?,
+        };
         Some(Self(family.0 as u16 + found as u16))
     }
 
@@ -162,8 +206,9 @@ impl Op {
     }
 
     /// Whether its result is a type.
+    #[inline]
     pub fn declares_type(self) -> bool {
-        self.shape().declares_type
+        self.shape().role == Role::Type
     }
 
     /// What follows the result type, the result, and the words that select an embedded operation.
@@ -301,6 +346,12 @@ impl Kind {
             None => rows.binary_search_by_key(&value, |row| row.value).ok()?,
         };
         Some(Enumerant(span.0 as u16 + found as u16))
+    }
+
+    /// The value of [`Kind::Extension`] that has this name. They are numbered in the order of their names.
+    pub(crate) fn extension_named(name: &[u8]) -> Option<u32> {
+        let rows = &ENUMERANTS[Self::Extension.row().enumerants.range()];
+        rows.binary_search_by(|row| TEXT.as_bytes()[row.names.range()].cmp(name)).ok().map(|value| value as u32)
     }
 
     /// The enumerant with this name or alias.

@@ -157,6 +157,10 @@ impl Decorations {
     pub(crate) fn member_range(&self, target: Id, member: Option<u32>) -> Range<usize> {
         let Range { start, end } = self.range(target);
         let own = &self.applied[start..end];
+        // Most targets have no members.
+        if own.last().is_none_or(|last| last.member.is_none()) {
+            return if member.is_none() { start..end } else { end..end };
+        }
         start + own.partition_point(|each| each.member < member)
             ..start + own.partition_point(|each| each.member <= member)
     }

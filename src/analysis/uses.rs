@@ -1,6 +1,7 @@
 //! Which instructions refer to each definition.
 
 use crate::binary::{Id, Module};
+use crate::grammar::Form;
 
 /// The users of every definition.
 pub struct Uses {
@@ -32,9 +33,11 @@ impl Uses {
         let mut latest_user = vec![0u32; module.index.records.len()];
         let (records, resolved) = (&module.index.records, &module.index.resolved);
         for user in (1..=module.count).rev() {
-            let start = if user == 1 { 0 } else { records[user - 1].operand_range().end };
-            for &used in resolved[start..records[user].operand_range().end].iter().filter(|&&used| used != 0) {
-                if std::mem::replace(&mut latest_user[used as usize], user as u32) != user as u32 {
+            let record = &records[user];
+            // The word before an extended instruction's number is its set.
+            let set = matches!(record.op.form(), Form::Extended(_)).then(|| resolved[record.operands as usize - 2]);
+            for used in resolved[record.operand_range()].iter().copied().chain(set).chain([record.result_type.0]) {
+                if used != 0 && std::mem::replace(&mut latest_user[used as usize], user as u32) != user as u32 {
                     visit(used as usize, user as u32);
                 }
             }

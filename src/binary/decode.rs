@@ -1,17 +1,21 @@
 //! The one pass over a module's words that builds its index.
+//!
+//! Most instructions are like an earlier one and follow its template. That path has hardly a branch that depends on the
+//! opcode, since the processor could not predict it. The rest are analysed through the grammar.
 
 use std::borrow::Cow;
+use std::hint::select_unpredictable;
 
 use hashbrown::HashMap;
 
-use super::{Buffers, DecodeError, Header, Id, MAGIC, Malformed, Module, Record, string_bytes, walk};
-use crate::grammar::{self, Category, Enumerant, ExtendedSet, Op};
+use super::templates::{self, Template, Templates};
+use super::{
+    Buffers, DecodeError, Definition, Header, Id, MAGIC, Malformed, Module, Record, Reference, string_bytes,
+    string_words, walk,
+};
+use crate::grammar::{self, Category, ExtendedSet, Op, Role, Tail};
 
 pub(super) const HEADER_WORDS: usize = 5;
-
-/// Ids up to this many times the number of words are indexed by an array, and the rest by a hash table. A tiny
-/// module with huge ids then stays cheap.
-const DENSE_IDS_PER_WORD: usize = 2;
 
 /// Decoding stops after this many errors.
 const MAX_ERRORS: usize = 10_000;
@@ -22,18 +26,15 @@ struct Import {
     non_semantic: bool,
 }
 
+const ROLES: usize = Role::Unknown as usize + 1;
+
 struct Decoder<'w> {
     words: &'w [u32],
     index: Buffers,
     errors: Vec<DecodeError>,
     imports: HashMap<u32, Import>,
-    seen_enumerants: [bool; Enumerant::COUNT],
-    block: Id,
-    function: Id,
-    types: u32,
-    blocks: u32,
-    functions: u32,
-    largest_id: u32,
+    /// How many instructions of each [`Role`] there have been. Those that need no ordinal stay at 0.
+    ordinals: [u32; ROLES],
 }
 
 impl<'w> Module<'w> {
@@ -44,29 +45,27 @@ impl<'w> Module<'w> {
         };
         let header = read_header(&words);
         index.reset(if header.is_ok() { words.len() } else { 0 }, header.as_ref().map_or(0, |header| header.bound));
-        let mut decoder = Decoder {
-            words: &words,
-            index,
-            errors: Vec::new(),
-            imports: HashMap::new(),
-            seen_enumerants: [false; Enumerant::COUNT],
-            block: Id::ABSENT,
-            function: Id::ABSENT,
-            types: 0,
-            blocks: 0,
-            functions: 0,
-            largest_id: 0,
-        };
+        let mut templates = index.templates.take().unwrap_or_default();
+        let mut decoder =
+            Decoder { words: &words, index, errors: Vec::new(), imports: HashMap::new(), ordinals: [0; ROLES] };
         match &header {
-            Ok(_) => decoder.instructions(),
+            Ok(_) => decoder.instructions(&mut templates),
             Err(cause) => {
                 decoder.errors.push(DecodeError { instruction: None, word: 0, op: None, cause: cause.clone() })
             }
         }
-        let count = decoder.index.records.len() - 1;
-        decoder.resolve_forward_references();
-        let Decoder { index, errors, types, largest_id, .. } = decoder;
-        Self { words, header: header.unwrap_or_default(), index, count, type_count: types as usize, largest_id, errors }
+        let Decoder { mut index, errors, ordinals, .. } = decoder;
+        index.templates = Some(templates);
+        index.finish(&words);
+        let count = index.by_op.len();
+        Self {
+            words,
+            header: header.unwrap_or_default(),
+            index,
+            count,
+            type_count: ordinals[Role::Type as usize] as usize,
+            errors,
+        }
     }
 }
 
@@ -82,164 +81,147 @@ fn read_header(words: &[u32]) -> Result<Header, Malformed> {
     }
 }
 
-fn refill<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
-    buffer.clear();
-    buffer.resize(length, T::default());
-}
-
-impl Buffers {
-    fn reset(&mut self, words: usize, bound: u32) {
-        self.records.clear();
-        self.records.reserve(words / 4 + 1);
-        self.records.push(Record::ABSENT);
-        refill(&mut self.resolved, words);
-        refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD));
-        refill(&mut self.last_alike, Op::COUNT);
-        self.sparse_definitions.clear();
-        self.first_of_each_op.clear();
-        self.enumerants.clear();
-        self.forward.clear();
-        self.redefinitions.clear();
-    }
-
-    /// Gives `result` its definition, unless it has one.
-    #[inline]
-    fn define(&mut self, result: u32, id: Id) {
-        let slot = match self.definitions.get_mut(result as usize) {
-            Some(slot) => slot,
-            None => self.sparse_definitions.entry(result).or_default(),
-        };
-        if slot.is_present() {
-            self.redefinitions.push(id.0);
-        } else {
-            *slot = id;
-        }
-    }
-
-    /// Notes that `user` refers to the id `result` in the word at `position`.
-    #[inline(always)]
-    fn refer(&mut self, user: Id, position: usize, result: u32) -> Id {
-        let definition = self.lookup(result);
-        if !definition.is_present() {
-            self.forward.push((user, position as u32));
-        }
-        self.resolved[position] = definition.0;
-        definition
-    }
-}
-
 impl Decoder<'_> {
-    fn instructions(&mut self) {
-        let words = self.words;
-        let mut start = HEADER_WORDS;
-        while let Some(&first) = words.get(start) {
-            let (claimed, left) = ((first >> 16) as usize, words.len() - start);
-            let op = Op::from_number(first & 0xffff);
-            if claimed == 0 || claimed > left {
-                let cause =
-                    if claimed == 0 { Malformed::ZeroWordCount } else { Malformed::Truncated { claimed, left } };
-                return self.fail(start, op, cause);
+    #[inline(never)]
+    fn instructions(&mut self, templates: &mut Templates) {
+        let (mut start, mut block, mut function) = (HEADER_WORDS, Id::ABSENT, Id::ABSENT);
+        let mut rest = &self.words[start..];
+        let mut analysed;
+        while let Some(&first) = rest.first() {
+            let Some((words, after)) =
+                rest.split_at_checked((first >> 16) as usize).filter(|(words, _)| !words.is_empty())
+            else {
+                return self.fail_framing(start, rest);
+            };
+            let id = Id(self.index.records.len() as u32);
+            let key = Templates::key(words, first);
+            let fits = |template: &&Template| !template.is_special || has_whole_string(template, words);
+            let template = match templates.get(key).filter(fits) {
+                Some(template) => template,
+                None if self.errors.len() >= MAX_ERRORS => return,
+                None => {
+                    analysed = self.analyse(templates, key, start, words);
+                    &analysed
+                }
+            };
+            block = select_unpredictable(template.role == Role::Label, id, block);
+            if template.is_special && matches!(template.role, Role::Opening | Role::Closing) {
+                (block, function) = (Id::ABSENT, if template.role == Role::Opening { id } else { function });
             }
-            if op.is_none() {
-                self.fail(start, None, Malformed::UnknownOpcode(first & 0xffff));
-            }
-            self.instruction(op.unwrap_or(Op::Absent), start, start + claimed);
-            if self.errors.len() >= MAX_ERRORS {
-                return;
-            }
-            start += claimed;
+            self.record(template, start, words, (id, block, function));
+            function = select_unpredictable(template.role == Role::Closing, Id::ABSENT, function);
+            (start, rest) = (start + words.len(), after);
         }
+    }
+
+    #[inline(always)]
+    fn record(&mut self, template: &Template, start: usize, words: &[u32], (id, block, function): (Id, Id, Id)) {
+        let word = |at: u8| select_unpredictable(at != 0, words.get(usize::from(at)).copied().unwrap_or(0), 0);
+        let (type_id, result) = (word(template.type_at), word(template.result_at));
+        // The id 0 never has a definition, so it stands for both where the instruction has none.
+        let result_type = self.index.lookup(type_id);
+        if (result_type.0 == 0) & (template.type_at != 0) {
+            self.index.forward_types.push((id, type_id));
+        }
+        if (result == 0) & (template.result_at != 0) {
+            self.fail(start, Some(template.op), Malformed::ZeroResult);
+        }
+        let definition = id.0 | template.traits | result_type.0 & Definition::POINTER;
+        self.index.define(result, Definition(select_unpredictable(result != 0, definition, 0)));
+
+        let here = (start as u64) << 32 | u64::from(id.0);
+        let references = &mut self.index.references;
+        let count = references.len() + usize::from(template.id_count);
+        references.extend_from_slice(&template.ids.map(|at| Reference::unresolved(here + at)));
+        references.truncate(count);
+        template.enumerant.into_iter().for_each(|enumerant| self.index.note_enumerant(enumerant, id));
+
+        let alike = &mut self.index.op_ranges[usize::from(template.op.0)].1;
+        *alike += 1;
+        if *alike == 1 {
+            self.index.first_of_each_op.push(id.0);
+        }
+        let ordinal = &mut self.ordinals[template.role as usize];
+        *ordinal += u32::from(matches!(template.role, Role::Label | Role::Type | Role::Opening));
+        self.index.records.push(Record {
+            operands: (start + usize::from(template.head)) as u32,
+            length: (words.len() - usize::from(template.head)) as u16,
+            op: template.op,
+            result,
+            result_type: result_type.id(),
+            block,
+            function,
+            operand_traits: 0,
+            ordinal: *ordinal,
+        });
+    }
+
+    #[cold]
+    fn fail_framing(&mut self, start: usize, rest: &[u32]) {
+        let cause = match (rest[0] >> 16) as usize {
+            0 => Malformed::ZeroWordCount,
+            claimed => Malformed::Truncated { claimed, left: rest.len() },
+        };
+        self.fail(start, Op::from_number(rest[0] & 0xffff), cause);
     }
 
     /// Reports the instruction that is about to be recorded, unless it already has an error.
     #[cold]
     fn fail(&mut self, word: usize, op: Option<Op>, cause: Malformed) {
-        if self.errors.last().is_none_or(|last| last.word != word) {
+        if self.errors.len() < MAX_ERRORS && self.errors.last().is_none_or(|last| last.word != word) {
             self.errors.push(DecodeError { instruction: Some(self.index.records.len() - 1), word, op, cause });
         }
     }
 
-    #[inline(always)]
-    fn instruction(&mut self, core: Op, start: usize, end: usize) {
-        let words = self.words;
-        let id = Id(self.index.records.len() as u32);
-        let (op, open_ended) = match core {
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR | Op::SpecConstantOp => self.embedded(core, id, start, end),
-            _ => (core, false),
-        };
-        let shape = op.shape();
-        let mut operands = start + usize::from(shape.head);
-        let (mut result, mut result_type) = (0, Id::ABSENT);
-        if operands > end {
-            self.fail(start, Some(op), Malformed::MissingOperand("result"));
-            operands = end;
-        } else if shape.has_result {
-            if shape.has_type {
-                result_type = self.index.refer(id, start + 1, words[start + 1]);
-            }
-            result = words[start + 1 + usize::from(shape.has_type)];
-        }
-
-        let length = end - operands;
-        if (usize::from(shape.least)..=usize::from(shape.most)).contains(&length) {
-            // The arithmetic shift repeats the top bit, which stands for all later words.
-            let mut ids = shape.ids as i32;
-            for (position, &word) in (operands..).zip(&words[operands..end]) {
-                if ids & 1 != 0 {
-                    self.index.refer(id, position, word);
-                }
-                ids >>= 1;
-            }
-        } else if let Err(cause) = self.walk_operands(op, id, operands, end, open_ended) {
-            self.fail(start, Some(op), cause);
-        }
-
-        // Defined after its operands were read, so that a reference to itself counts as a forward one.
-        if result != 0 {
-            self.index.define(result, id);
-            self.largest_id = self.largest_id.max(result);
-        } else if shape.has_result {
-            self.fail(start, Some(op), Malformed::ZeroResult);
-        }
-
-        self.types += u32::from(shape.declares_type);
-        let previous_alike = std::mem::replace(&mut self.index.last_alike[usize::from(op.0)], id);
-        if !previous_alike.is_present() {
-            self.index.first_of_each_op.push(id.0);
-        }
-        let mut record = Record {
-            operands: operands as u32,
-            length: length as u16,
-            op,
-            result,
-            result_type,
-            block: self.block,
-            function: self.function,
-            previous_alike,
-            ordinal: if shape.declares_type { self.types } else { 0 },
-        };
-        match op {
-            Op::Label => {
-                (self.block, self.blocks) = (id, self.blocks + 1);
-                (record.block, record.ordinal) = (id, self.blocks);
-            }
-            Op::Function | Op::GraphARM => {
-                (self.function, self.block, self.functions) = (id, Id::ABSENT, self.functions + 1);
-                (record.function, record.block, record.ordinal) = (id, Id::ABSENT, self.functions);
-            }
-            Op::FunctionEnd | Op::GraphEndARM => {
-                (self.function, self.block, record.block) = (Id::ABSENT, Id::ABSENT, Id::ABSENT);
-            }
-            Op::ExtInstImport => self.import(start, result, &words[operands..end]),
+    /// Works out an instruction's layout, and keeps it if the key alone decides it. What the template that it gives has
+    /// no room for, it notes itself.
+    #[inline(never)]
+    fn analyse(&mut self, templates: &mut Templates, key: u64, start: usize, words: &[u32]) -> Template {
+        let core = Op::from_number(words[0] & 0xffff).unwrap_or(Op::Absent);
+        let (op, non_semantic) =
+            if core.shape().role == Role::Embedding { self.embedded(core, start, words) } else { (core, false) };
+        let (shape, mut template) = (op.shape(), Template::new(op, words.len()));
+        template.traits |= if non_semantic { Definition::NOT_A_VALUE } else { 0 };
+        match shape.role {
+            Role::Import => self.import(start, words),
+            Role::Unknown => self.fail(start, None, Malformed::UnknownOpcode(words[0] & 0xffff)),
             _ => {}
         }
-        self.index.records.push(record);
+        let Some(operands) = words.get(usize::from(shape.head)..) else {
+            self.fail(start, Some(op), Malformed::MissingOperand("result"));
+            return template;
+        };
+
+        let (id, first, before) =
+            (Id(self.index.records.len() as u32), start + usize::from(shape.head), self.index.references.len());
+        let string = operands.get(usize::from(shape.most)..).filter(|_| shape.tail == Tail::String);
+        let has_string = string.is_some_and(|string| string_words(string) == Some(string.len()));
+        let mut is_reusable = !matches!(core.shape().role, Role::Embedding | Role::Import | Role::Unknown);
+        if has_string || (shape.least..=shape.most).contains(&(operands.len() as u16)) {
+            // The top bit stands for all later words.
+            let is_id = |at: &usize| shape.ids >> (*at).min(u32::BITS as usize - 1) & 1 != 0;
+            (0..operands.len().min(shape.most.into())).filter(is_id).for_each(|at| self.index.refer(id, first + at));
+            if has_string {
+                (template.string_at, template.is_special) = (shape.head + shape.most as u8, true);
+            }
+        } else {
+            is_reusable &= self.walk_operands(&mut template, id, start, operands, non_semantic);
+        }
+
+        let references = &self.index.references[before..];
+        if is_reusable && references.len() <= templates::IDS {
+            let mut kept = Template { id_count: references.len() as u8, ..template };
+            (kept.ids.iter_mut().zip(references))
+                .for_each(|(at, reference)| *at = ((reference.position() - start) as u64) << 32);
+            templates.insert(key, kept);
+        }
+        template
     }
 
-    /// The operation inside `core`, and whether further ids may follow its operands.
+    /// The operation inside `core`, and whether it is of a non-semantic set.
     #[inline(never)]
-    fn embedded(&mut self, core: Op, id: Id, start: usize, end: usize) -> (Op, bool) {
-        let cause = match (core, &self.words[start..end]) {
+    fn embedded(&mut self, core: Op, start: usize, words: &[u32]) -> (Op, bool) {
+        let cause = match (core, words) {
             (Op::SpecConstantOp, &[_, _, _, number, ..]) => match Op::spec_constant(number) {
                 Some(op) => return (op, false),
                 None => Malformed::UnknownSpecConstantOperation(number),
@@ -247,11 +229,11 @@ impl Decoder<'_> {
             (_, &[_, _, _, set_id, number, ..]) => match self.imports.get(&set_id) {
                 Some(&Import { set, non_semantic }) => match set.and_then(|set| set.op(number)) {
                     Some(op) => {
-                        self.index.refer(id, start + 3, set_id);
+                        self.index.resolved[start + 3] = self.index.lookup(set_id).id().0;
                         return (op, non_semantic);
                     }
                     // An import that was itself unknown has been reported already.
-                    None if non_semantic || set.is_none() => return (core, false),
+                    None if non_semantic || set.is_none() => return (core, non_semantic),
                     None => Malformed::UnknownExtendedInstruction(number),
                 },
                 None => Malformed::NotAnImport(set_id),
@@ -262,64 +244,69 @@ impl Decoder<'_> {
         (core, false)
     }
 
-    #[cold]
-    fn import(&mut self, start: usize, result: u32, name: &[u32]) {
+    #[inline(never)]
+    fn import(&mut self, start: usize, words: &[u32]) {
+        let [_, result, name @ ..] = words else { return };
+        let is_whole = string_words(name).is_some();
         let name = string_bytes(name);
         let non_semantic = name.starts_with(ExtendedSet::NON_SEMANTIC.as_bytes());
         let set = ExtendedSet::from_import(name);
-        if set.is_none() && !non_semantic {
+        if set.is_none() && !non_semantic && is_whole {
             self.fail(start, Some(Op::ExtInstImport), Malformed::UnknownImport(String::from_utf8_lossy(name).into()));
         }
-        self.imports.insert(result, Import { set, non_semantic });
+        self.imports.insert(*result, Import { set, non_semantic });
     }
 
+    /// Notes each id and enumerant. With `open_ended`, further ids may follow. Says whether the instruction is well
+    /// formed, and one word at the key's place decides its layout and names at most one enumerant.
     #[inline(never)]
-    fn walk_operands(&mut self, op: Op, id: Id, start: usize, end: usize, open_ended: bool) -> Result<(), Malformed> {
-        let words = &self.words[start..end];
+    fn walk_operands(
+        &mut self,
+        template: &mut Template,
+        id: Id,
+        start: usize,
+        words: &[u32],
+        open_ended: bool,
+    ) -> bool {
+        let (op, first) = (template.op, start + usize::from(template.head));
         let number_words = match (op, words) {
             (Op::Switch, &[selector, _, _, ..]) => {
-                let width = self.index.literal_words(self.words, self.index.lookup(selector));
-                Some(width.ok_or(Malformed::SelectorNotInteger(selector))?)
+                let width = self.index.literal_words(self.words, self.index.lookup(selector).id());
+                if width.is_none() {
+                    self.fail(start, Some(op), Malformed::SelectorNotInteger(selector));
+                    return false;
+                }
+                width
             }
             _ => None,
         };
-        let taken = walk(op, words, number_words, |operand, enumerant| match enumerant {
-            Some(enumerant) => {
-                if !std::mem::replace(&mut self.seen_enumerants[usize::from(enumerant.0)], true) {
-                    self.index.enumerants.push((enumerant, id));
-                }
+        let mut fits = true;
+        let walked = walk(op, words, number_words, |operand, enumerant| {
+            match operand.kind.category() {
+                Category::Id => self.index.refer(id, first + operand.offset),
+                Category::Word => {}
+                Category::Value | Category::Mask => fits &= operand.offset == usize::from(op.shape().most),
+                _ => fits = false,
             }
-            None if operand.kind.category() == Category::Id => {
-                self.index.refer(id, start + operand.offset, operand.words[0]);
+            if let Some(enumerant) = enumerant {
+                self.index.note_enumerant(enumerant, id);
+                fits &= template.enumerant.replace(enumerant).is_none();
             }
-            None => {}
-        })?;
-        if taken < words.len() && !open_ended {
-            return Err(Malformed::ExtraWords(words.len() - taken));
+        });
+        match walked {
+            Ok(taken) if taken == words.len() => return fits,
+            Ok(taken) if open_ended => {
+                (first + taken..first + words.len()).for_each(|position| self.index.refer(id, position))
+            }
+            Ok(taken) => self.fail(start, Some(op), Malformed::ExtraWords(words.len() - taken)),
+            Err(cause) => self.fail(start, Some(op), cause),
         }
-        for position in start + taken..end {
-            self.index.refer(id, position, self.words[position]);
-        }
-        Ok(())
+        false
     }
+}
 
-    /// An id that is never defined gets a record of its own, so that rules can name it and nothing needs a test.
-    fn resolve_forward_references(&mut self) {
-        let index = &mut self.index;
-        for reference in 0..index.forward.len() {
-            let (user, position) = index.forward[reference];
-            let result = self.words[position as usize];
-            let mut definition = index.lookup(result);
-            if !definition.is_present() {
-                definition = Id(index.records.len() as u32);
-                index.records.push(Record { op: Op::Undefined, result, ..Record::ABSENT });
-                index.define(result, definition);
-            }
-            index.resolved[position as usize] = definition.0;
-            let record = &mut index.records[user.0 as usize];
-            if position < record.operands {
-                record.result_type = definition;
-            }
-        }
-    }
+#[inline(always)]
+fn has_whole_string(template: &Template, words: &[u32]) -> bool {
+    let string = words.get(usize::from(template.string_at)..).unwrap_or_default();
+    template.string_at == 0 || string_words(string) == Some(string.len())
 }

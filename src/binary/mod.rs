@@ -2,11 +2,13 @@
 
 mod decode;
 mod error;
+mod index;
 mod module;
 mod operands;
+mod templates;
 
 pub use error::{DecodeError, Malformed};
-pub(crate) use module::{Buffers, Record};
+pub(crate) use index::{Buffers, Definition, Record, Reference};
 pub use module::{Header, Id, Instruction, MAGIC, Module};
 pub use operands::{Operand, string_bytes};
 pub(crate) use operands::{string_words, walk};

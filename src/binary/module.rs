@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use hashbrown::HashMap;
-
-use super::{DecodeError, Operand, walk};
-use crate::grammar::{Enumerant, Kind, Op};
+use super::{Buffers, DecodeError, Operand, Record, walk};
+use crate::grammar::{Kind, Op};
 
 /// The first word of every module.
 pub const MAGIC: u32 = 0x0723_0203;
@@ -35,45 +33,6 @@ impl Id {
     }
 }
 
-/// What the decoder knows about one instruction, or about one id that nothing defines.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Record {
-    /// Where its operands start in the module.
-    pub operands: u32,
-    /// How many words they take.
-    pub length: u16,
-    pub op: Op,
-    pub result: u32,
-    pub result_type: Id,
-    /// The last OpLabel of the same function, up to and including this instruction.
-    pub block: Id,
-    /// The OpFunction or OpGraphARM that is open, up to and including its end.
-    pub function: Id,
-    /// The nearest earlier instruction with the same operation.
-    pub previous_alike: Id,
-    /// Counts types, blocks and functions, each from 1, to index their analyses. It is 0 for all else.
-    pub ordinal: u32,
-}
-
-impl Record {
-    pub const ABSENT: Self = Self {
-        operands: 0,
-        length: 0,
-        op: Op::Absent,
-        result: 0,
-        result_type: Id::ABSENT,
-        block: Id::ABSENT,
-        function: Id::ABSENT,
-        previous_alike: Id::ABSENT,
-        ordinal: 0,
-    };
-
-    #[inline]
-    pub fn operand_range(&self) -> std::ops::Range<usize> {
-        self.operands as usize..self.operands as usize + usize::from(self.length)
-    }
-}
-
 /// The words that follow the magic number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Header {
@@ -87,28 +46,6 @@ pub struct Header {
     pub schema: u32,
 }
 
-/// The index, apart from the words so that its memory can serve the next module.
-#[derive(Default)]
-pub(crate) struct Buffers {
-    /// By [`Id`]: the absent record, the instructions, then one record for each undefined id.
-    pub records: Vec<Record>,
-    /// Beside each word: the [`Id`] that it refers to, or 0 if it is no reference.
-    pub resolved: Vec<u32>,
-    /// By result id, for ids that are small for a module of this size.
-    pub definitions: Vec<Id>,
-    pub sparse_definitions: HashMap<u32, Id>,
-    /// By operation.
-    pub last_alike: Vec<Id>,
-    /// The first instruction of each operation that occurs.
-    pub first_of_each_op: Vec<u32>,
-    /// Each enumerant that occurs, with its first user.
-    pub enumerants: Vec<(Enumerant, Id)>,
-    /// Each id that was used before any definition: its user, and the position of the word.
-    pub forward: Vec<(Id, u32)>,
-    /// Instructions whose result id an earlier one has.
-    pub redefinitions: Vec<u32>,
-}
-
 /// A module, decoded once and indexed. Decoding always gives one; [`Module::errors`] says what could not be read.
 pub struct Module<'w> {
     pub(crate) words: Cow<'w, [u32]>,
@@ -116,7 +53,6 @@ pub struct Module<'w> {
     pub(crate) index: Buffers,
     pub(crate) count: usize,
     pub(crate) type_count: usize,
-    pub(crate) largest_id: u32,
     pub(crate) errors: Vec<DecodeError>,
 }
 
@@ -162,20 +98,24 @@ impl<'w> Module<'w> {
 
     /// The first instruction with this result id, in constant time.
     pub fn definition(&self, result: u32) -> Option<Instruction<'_>> {
-        self.instruction(self.index.lookup(result))
+        self.instruction(self.index.lookup(result).id())
     }
 
     /// The instructions with this operation, in order, in time that grows with their number alone.
     pub fn every(&self, op: Op) -> Vec<Instruction<'_>> {
-        let mut found: Vec<_> = self.alike_backwards(op).map(|id| self.view(id)).collect();
-        found.reverse();
-        found
+        self.alike(op).iter().map(|&id| self.view(Id(id))).collect()
     }
 
-    pub(crate) fn alike_backwards(&self, op: Op) -> impl Iterator<Item = Id> {
-        let earlier = |id: &Id| Some(self.record(*id).previous_alike);
-        std::iter::successors(self.index.last_alike.get(usize::from(op.0)).copied(), earlier)
-            .take_while(|id| id.is_present())
+    /// The same, as the numbers inside their [`Id`]s.
+    #[inline]
+    pub(crate) fn alike(&self, op: Op) -> &[u32] {
+        let (start, end) = self.index.op_ranges[usize::from(op.0)];
+        &self.index.by_op[start as usize..end as usize]
+    }
+
+    #[inline]
+    pub(crate) fn alike_backwards(&self, op: Op) -> impl DoubleEndedIterator<Item = Id> {
+        self.alike(op).iter().rev().map(|&id| Id(id))
     }
 
     #[inline]
@@ -185,28 +125,6 @@ impl<'w> Module<'w> {
 
     pub(crate) fn view(&self, id: Id) -> Instruction<'_> {
         Instruction { module: self, id, record: self.record(id) }
-    }
-}
-
-impl Buffers {
-    #[inline]
-    pub fn lookup(&self, result: u32) -> Id {
-        match self.definitions.get(result as usize) {
-            Some(&id) => id,
-            None => self.lookup_sparse(result),
-        }
-    }
-
-    #[cold]
-    fn lookup_sparse(&self, result: u32) -> Id {
-        self.sparse_definitions.get(&result).copied().unwrap_or_default()
-    }
-
-    /// How many words a literal takes when its type is that of `value`, which must be an integer scalar.
-    pub fn literal_words(&self, words: &[u32], value: Id) -> Option<usize> {
-        let ty = &self.records[self.records[value.0 as usize].result_type.0 as usize];
-        let width = words[ty.operand_range()].first().filter(|&&width| ty.op == Op::TypeInt && width != 0)?;
-        Some(width.div_ceil(32) as usize)
     }
 }
 

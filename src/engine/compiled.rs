@@ -7,6 +7,8 @@ pub(super) use generated::{CACHES, RULES};
 
 #[allow(warnings, clippy::all, reason = "generated")]
 mod generated {
+    use std::cell::Cell;
+
     use spirule_compiler::ir::{Arithmetic, Comparison};
 
     use super::super::evaluate::{least, range};

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use spirule_compiler::ir::{ABSENT, Aggregate, Arithmetic, Clause, Expr, Node, Repr, Slot, Ty};
 
-use super::Interpreter;
+use super::{Interpreter, Memo};
 use crate::binary::Id;
 use crate::facts::{Facts, Handle, Keyed, List, Scalar};
 
@@ -223,10 +223,15 @@ impl<'f> Interpreter<'f, '_> {
         };
         let value = match place {
             None => run(),
-            Some(place) if def.body.ty.repr() == Repr::List => {
-                Value::List(memo.remember(place, 0, || run().get::<List>()))
+            Some(place) => {
+                let is_list = def.body.ty.repr() == Repr::List;
+                match Memo::lacks(place) {
+                    true if is_list => memo.fill(place, 0, def.recursive, || run().get::<List>()),
+                    true => memo.fill(place, def.on_cycle, def.recursive, || run().get::<i64>()),
+                    false => {}
+                }
+                if is_list { Value::List(memo.load(place)) } else { Value::Scalar(memo.load(place)) }
             }
-            Some(place) => Value::Scalar(memo.remember(place, def.on_cycle, || run().get::<i64>())),
         };
         self.stack.truncate(start);
         value
@@ -304,7 +309,7 @@ impl<'f> Interpreter<'f, '_> {
                 Value::List(list.finish())
             }
             (Aggregate::Sorted(item) | Aggregate::Index(item) | Aggregate::Repeats(item), _) => {
-                let mut keyed = Keyed::new();
+                let mut keyed = Keyed::new(f);
                 each_value(clauses, &mut |this, key| {
                     keyed.push(present(key.get(), repr), this.stack[this.frame + usize::from(item)].get::<i64>());
                     true

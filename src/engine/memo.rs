@@ -1,8 +1,9 @@
 //! What definitions have computed for this module, and the tuples behind keys and records.
 
 use std::cell::{Cell, RefCell};
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
+use bumpalo::Bump;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use spirule_compiler::ir::{ABSENT, LEAST};
 
@@ -20,22 +21,25 @@ const STACK_PIECE: usize = 2 * 1024 * 1024;
 const LEVELS_PER_INSTRUCTION: usize = 8;
 const EXTRA_LEVELS: usize = 10_000;
 
+/// The built-in rules' caches are found without a bounds test. Further ones go through the hash table.
+const DIRECT_CACHES: usize = super::compiled::CACHES as usize;
+
 pub(super) struct Memo<'f> {
     facts: &'f Facts<'f>,
-    for_module: &'f [Cell<i64>],
+    for_module: [Cell<i64>; DIRECT_CACHES],
     /// For each cache, by the type's ordinal.
-    for_types: &'f [Cell<&'f [Cell<i64>]>],
-    for_arguments: RefCell<HashMap<(u16, i64), &'f Cell<i64>>>,
-    /// A cache holds a list as its position here, from 1.
-    lists: RefCell<Vec<List<'f>>>,
+    for_types: [Cell<&'f [Cell<i64>]>; DIRECT_CACHES],
+    for_arguments: RefCell<HashMap<(u16, i64), &'f Cell<i64>, DefaultHashBuilder, &'f Bump>>,
+    /// A cache holds a list as its position here.
+    lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
     tuples: RefCell<Tuples<'f>>,
     levels_left: Cell<usize>,
 }
 
-#[derive(Default)]
 struct Tuples<'f> {
-    all: Vec<&'f [i64]>,
-    table: HashTable<u32>,
+    all: bumpalo::collections::Vec<'f, &'f [i64]>,
+    /// Each tuple's hash, and its position in `all`.
+    table: HashTable<(u32, u32), &'f Bump>,
     hasher: DefaultHashBuilder,
 }
 
@@ -58,13 +62,9 @@ impl<'f, T: Scalar> Remembered<'f> for T {
 }
 
 impl<'f> Remembered<'f> for List<'f> {
+    #[inline]
     fn store(self, memo: &Memo<'f>) -> i64 {
-        if self.is_empty() {
-            return 0;
-        }
-        let mut lists = memo.lists.borrow_mut();
-        lists.push(self);
-        lists.len() as i64
+        if self.is_empty() { 0 } else { memo.keep(self) }
     }
 
     #[inline]
@@ -74,57 +74,103 @@ impl<'f> Remembered<'f> for List<'f> {
 }
 
 impl<'f> Memo<'f> {
-    pub fn new(facts: &'f Facts<'f>, caches: u16) -> Self {
+    #[inline(always)]
+    pub fn new(facts: &'f Facts<'f>) -> Self {
+        // Enough for a small module, so that its tables never grow.
+        const ROOM: usize = 112;
+        let (arena, hasher) = (facts.arena, DefaultHashBuilder::default());
         Self {
             facts,
-            for_module: facts.arena.alloc_slice_fill_clone(caches.into(), &Cell::new(EMPTY)),
-            for_types: facts.arena.alloc_slice_fill_default(caches.into()),
-            for_arguments: RefCell::default(),
-            lists: RefCell::default(),
-            tuples: RefCell::default(),
+            for_module: [const { Cell::new(EMPTY) }; DIRECT_CACHES],
+            for_types: [const { Cell::new(&[] as &[_]) }; DIRECT_CACHES],
+            for_arguments: HashMap::with_capacity_and_hasher_in(ROOM, hasher.clone(), arena).into(),
+            lists: bumpalo::collections::Vec::with_capacity_in(ROOM, arena).into(),
+            tuples: RefCell::new(Tuples {
+                all: bumpalo::collections::Vec::with_capacity_in(ROOM, arena),
+                table: HashTable::with_capacity_in(ROOM, arena),
+                hasher,
+            }),
             levels_left: Cell::new(facts.module.count * LEVELS_PER_INSTRUCTION + EXTRA_LEVELS),
         }
     }
 
-    #[inline(always)]
-    pub fn for_module(&self, cache: u16) -> &'f Cell<i64> {
-        &self.for_module[usize::from(cache)]
+    fn keep(&self, list: List<'f>) -> i64 {
+        let mut lists = self.lists.borrow_mut();
+        lists.push(list);
+        lists.len() as i64
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn for_module(&self, cache: u16) -> &Cell<i64> {
+        self.for_module.get(usize::from(cache)).unwrap_or_else(|| self.for_key(cache, 0))
+    }
+
+    #[inline(always)]
     pub fn for_type(&self, cache: u16, ty: Id) -> &'f Cell<i64> {
         let record = self.facts.record(ty);
-        // The absent type has the ordinal 0.
-        if !record.op.declares_type() && ty.is_present() {
-            return self.for_arguments(cache, &[ty.raw()]);
+        let places = self.for_types.get(usize::from(cache)).map_or(&[][..], Cell::get);
+        match places.get(record.ordinal as usize) {
+            Some(place) if record.op.declares_type() => place,
+            _ => self.for_unusual_type(cache, ty),
         }
-        let ordinal = record.ordinal as usize;
-        self.for_types[usize::from(cache)].get().get(ordinal).unwrap_or_else(|| &self.start_type_cache(cache)[ordinal])
     }
 
-    #[cold]
-    fn start_type_cache(&self, cache: u16) -> &'f [Cell<i64>] {
-        let places = self.facts.arena.alloc_slice_fill_clone(self.facts.module.type_count + 1, &Cell::new(EMPTY));
-        self.for_types[usize::from(cache)].set(places);
-        places
+    /// For the first type that a cache meets, and for what is no type.
+    #[inline(never)]
+    fn for_unusual_type(&self, cache: u16, ty: Id) -> &'f Cell<i64> {
+        let (facts, record) = (self.facts, self.facts.record(ty));
+        match self.for_types.get(usize::from(cache)) {
+            // The absent type has the ordinal 0.
+            Some(places) if record.op.declares_type() || !ty.is_present() => {
+                if places.get().is_empty() {
+                    places.set(
+                        Cell::from_mut(facts.arena.alloc_slice_fill_copy(facts.module.type_count + 1, EMPTY))
+                            .as_slice_of_cells(),
+                    );
+                }
+                &places.get()[record.ordinal as usize]
+            }
+            _ => self.for_key(cache, ty.raw()),
+        }
     }
 
+    #[inline(always)]
     pub fn for_arguments(&self, cache: u16, arguments: &[i64]) -> &'f Cell<i64> {
-        let key = if let [only] = arguments { *only } else { self.intern(arguments) };
+        self.for_key(cache, if let [only] = arguments { *only } else { self.intern(arguments) })
+    }
+
+    fn for_key(&self, cache: u16, key: i64) -> &'f Cell<i64> {
         self.for_arguments.borrow_mut().entry((cache, key)).or_insert_with(|| self.facts.arena.alloc(Cell::new(EMPTY)))
     }
 
-    /// The value in `place`, computed if it is empty. Meanwhile the place holds `on_cycle`.
     #[inline(always)]
-    pub fn remember<T: Remembered<'f>>(&self, place: &Cell<i64>, on_cycle: i64, mut compute: impl FnMut() -> T) -> T {
-        if place.get() == EMPTY {
-            self.fill(place, on_cycle, &mut || compute().store(self));
-        }
+    pub fn lacks(place: &Cell<i64>) -> bool {
+        place.get() == EMPTY
+    }
+
+    #[inline(always)]
+    pub fn load<T: Remembered<'f>>(&self, place: &Cell<i64>) -> T {
         T::load(self, place.get())
     }
 
+    /// Computes the value of an empty place. Meanwhile a `recursive` definition finds `on_cycle` there.
+    #[inline(always)]
+    pub fn fill<T: Remembered<'f>>(
+        &self,
+        place: &Cell<i64>,
+        on_cycle: i64,
+        recursive: bool,
+        mut compute: impl FnMut() -> T,
+    ) {
+        if recursive {
+            self.descend(place, on_cycle, &mut || compute().store(self));
+        } else {
+            place.set(compute().store(self));
+        }
+    }
+
     #[inline(never)]
-    fn fill(&self, place: &Cell<i64>, on_cycle: i64, compute: &mut dyn FnMut() -> i64) {
+    fn descend(&self, place: &Cell<i64>, on_cycle: i64, compute: &mut dyn FnMut() -> i64) {
         place.set(on_cycle);
         let levels = self.levels_left.get();
         if levels > 0 {
@@ -137,13 +183,16 @@ impl<'f> Memo<'f> {
     /// The same number, from 1, for equal tuples.
     pub fn intern(&self, tuple: &[i64]) -> i64 {
         let Tuples { all, table, hasher } = &mut *self.tuples.borrow_mut();
-        let hash = hasher.hash_one(tuple);
-        if let Some(&found) = table.find(hash, |&each| all[each as usize] == tuple) {
-            return i64::from(found) + 1;
-        }
-        all.push(self.facts.arena.alloc_slice_copy(tuple));
-        table.insert_unique(hash, all.len() as u32 - 1, |&each| hasher.hash_one(all[each as usize]));
-        all.len() as i64
+        let mut state = hasher.build_hasher();
+        tuple.iter().for_each(|&part| state.write_i64(part));
+        let hash = state.finish() as u32;
+        let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
+        let is_same = |&(own, at): &(u32, u32)| own == hash && all[at as usize].iter().eq(tuple);
+        let entry = table.entry(spread(hash), is_same, |&(own, _)| spread(own)).or_insert_with(|| {
+            all.push(self.facts.arena.alloc_slice_copy(tuple));
+            (hash, all.len() as u32 - 1)
+        });
+        i64::from(entry.get().1) + 1
     }
 
     pub fn intern_list(&self, list: List) -> i64 {

@@ -55,13 +55,9 @@ enum Batch {
 }
 
 fn for_each_batch(f: &Facts, mut check: impl FnMut(Batch, &[u32])) {
-    let mut alike = Vec::new();
     for &first in &f.module.index.first_of_each_op {
         let op = f.record(Id(first)).op;
-        alike.clear();
-        alike.extend(f.module.alike_backwards(op).map(|id| id.0));
-        alike.reverse();
-        alike.chunks(BATCH).for_each(|batch| check(Batch::Instructions(op.0), batch));
+        f.module.alike(op).chunks(BATCH).for_each(|batch| check(Batch::Instructions(op.0), batch));
     }
     f.decorations_by_kind().for_each(|(kind, batch)| check(Batch::Decorations(kind), batch));
     check(Batch::Module, &[0]);
@@ -77,14 +73,14 @@ pub(crate) fn run<'f>(
 ) -> (Vec<Finding>, bool) {
     let mut failures = Failures::default();
     if rules.compiled() > 0 {
-        let memo = Memo::new(f, compiled::CACHES);
+        let memo = Memo::new(f);
         for_each_batch(f, |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures));
     }
     if failures.0.is_empty() && !rules.has_interpreted() {
         return (Vec::new(), false);
     }
     let program = rules.program();
-    let memo = Memo::new(f, program.caches);
+    let memo = Memo::new(f);
     let mut interpreter = Interpreter::new(f, program, &memo, selection, wording);
     if rules.has_interpreted() {
         for_each_batch(f, |batch, subjects| {

@@ -42,7 +42,7 @@ pub(crate) fn trace<'f>(
         });
     }
     runs.sort_unstable();
-    let memo = Memo::new(f, program.caches);
+    let memo = Memo::new(f);
     let mut interpreter = Interpreter::new(f, program, &memo, selection, wording);
     runs.into_iter().all(|(instruction, rule, subject)| {
         let (passed, steps) = interpreter.trace(rule, subject);

@@ -104,6 +104,6 @@ impl Facts<'_> {
     }
 
     pub fn first_use_from(&self, entry: Id, variable: Id) -> Id {
-        self.static_uses().first_use(self.module, self.call_graph(), self.root(entry), variable).unwrap_or_default()
+        self.static_uses().first_use(self.call_graph(), self.root(entry), variable).unwrap_or_default()
     }
 }

@@ -121,12 +121,12 @@ impl Facts<'_> {
 
     #[inline]
     pub fn far_use_definition(&self, u: Handle) -> Id {
-        self.far_use_index().definition(self.module, u.0)
+        FarUses::ends(self.module, u.0).1
     }
 
     #[inline]
     pub fn far_use_user(&self, u: Handle) -> Id {
-        self.far_use_index().user(self.module, self.cfg(), u.0)
+        FarUses::ends(self.module, u.0).0
     }
 
     #[inline]

@@ -3,7 +3,7 @@
 use spirule_compiler::ir::LEAST;
 
 use super::{ABSENT, Facts, List, int};
-use crate::binary::{Id, Record, string_words};
+use crate::binary::{Definition, Id, Record, string_words};
 use crate::grammar::{Form, Kind, Op};
 
 /// A position that rules computed. An absent or negative one is past every end.
@@ -14,9 +14,22 @@ fn offset(at: i64) -> usize {
 
 impl<'m> Facts<'m> {
     #[inline(always)]
+    #[expect(unsafe_code, reason = "GAIN")]
     pub fn record(&self, x: Id) -> &'m Record {
-        // Falling back, rather than panicking, lets the compiler drop and merge these reads.
-        self.records.get(x.0 as usize).unwrap_or(&Record::ABSENT)
+        debug_assert!((x.0 as usize) < self.records.len());
+        // SAFETY: every `Id` that a rule holds is 0 or came from this module's index. The type checker lets no number
+        // become one.
+        unsafe { self.records.get_unchecked(x.0 as usize) }
+    }
+
+    /// The part of `beside`, which is as long as the module, that an instruction's operands take.
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "as above")]
+    fn operands(&self, beside: &'m [u32], x: Id) -> &'m [u32] {
+        let range = self.record(x).operand_range();
+        debug_assert!(range.end <= beside.len());
+        // SAFETY: the decoder records only instructions that lie within the words, and `resolved` is as long as those.
+        unsafe { beside.get_unchecked(range) }
     }
 
     #[inline(always)]
@@ -60,9 +73,19 @@ impl<'m> Facts<'m> {
         if x.is_present() && self.is_instruction(Id(x.0 + 1)) { Id(x.0 + 1) } else { Id::ABSENT }
     }
 
-    #[inline(always)]
     pub fn previous_alike(&self, x: Id) -> Id {
-        self.record(x).previous_alike
+        let alike = self.module.alike(self.record(x).op);
+        Id(alike[..alike.partition_point(|&each| each < x.0)].last().copied().unwrap_or(0))
+    }
+
+    #[inline(always)]
+    pub fn takes_only_values(&self, x: Id) -> bool {
+        self.record(x).operand_traits & Definition::NOT_A_VALUE == 0
+    }
+
+    #[inline(always)]
+    pub fn may_take_pointer(&self, x: Id) -> bool {
+        self.record(x).operand_traits & Definition::POINTER != 0
     }
 
     #[inline(always)]
@@ -75,20 +98,14 @@ impl<'m> Facts<'m> {
         self.record(x).function
     }
 
-    /// The part of `beside`, which is as long as the module, from one of an instruction's operand words on.
     #[inline(always)]
     fn rest(&self, beside: &'m [u32], x: Id, at: usize) -> &'m [u32] {
-        beside.get(self.record(x).operand_range()).and_then(|operands| operands.get(at..)).unwrap_or_default()
+        self.operands(beside, x).get(at..).unwrap_or_default()
     }
 
     #[inline(always)]
     fn one(&self, beside: &'m [u32], x: Id, at: i64) -> Option<u32> {
-        let record = self.record(x);
-        if offset(at) < record.length.into() {
-            beside.get(record.operands as usize + offset(at)).copied()
-        } else {
-            None
-        }
+        self.operands(beside, x).get(offset(at)).copied()
     }
 
     #[inline(always)]
@@ -156,9 +173,24 @@ impl<'m> Facts<'m> {
 
     pub fn operand_offset(&self, x: Id, index: i64, bit: i64, nth: i64) -> i64 {
         let instruction = self.module.view(x);
+        let (words, shape) = (instruction.operand_words(), instruction.op().shape());
         // With one word for each operand, there are no parameters.
-        if bit != 0 && instruction.operand_words().len() <= index as usize + 1 {
+        if bit != 0 && words.len() <= index as usize + 1 {
             return ABSENT;
+        }
+        // The first mask is at a fixed place, and the parameters of its lowest bit follow at once.
+        match words
+            .get(index as usize)
+            .filter(|_| bit != 0 && index == i64::from(shape.most))
+            .map(|&mask| i64::from(mask))
+        {
+            Some(mask) if mask & bit == 0 => return ABSENT,
+            Some(mask) if mask & (bit - 1) == 0 => return index + 1 + nth,
+            _ => {}
+        }
+        // Likewise what follows an entry point's name.
+        if let (Op::EntryPoint, 3, [_, _, name @ ..]) = (instruction.op(), index, words) {
+            return int(string_words(name).map(|length| 2 + length as u32));
         }
         let (mut found, mut skip) = (ABSENT, nth);
         instruction.for_each_operand(|operand| {
@@ -203,7 +235,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn first_definition(&self, x: Id) -> Id {
-        self.module.index.lookup(self.record(x).result)
+        self.module.index.lookup(self.record(x).result).id()
     }
 
     pub fn users(&self, x: Id) -> List<'_> {
@@ -211,10 +243,13 @@ impl<'m> Facts<'m> {
     }
 
     pub fn every(&self, opcodes: List) -> List<'_> {
-        let mut found = bumpalo::collections::Vec::new_in(self.arena);
-        for op in opcodes.raw() {
-            found.extend(self.module.alike_backwards(Op(op as u16)).map(|id| id.0));
+        let groups = || opcodes.raw().map(|op| self.module.alike(Op(op as u16))).filter(|alike| !alike.is_empty());
+        let (first, total) = groups().fold((&[][..], 0), |(_, total), alike| (alike, total + alike.len()));
+        if first.len() == total {
+            return List::of(first);
         }
+        let mut found = bumpalo::collections::Vec::with_capacity_in(total, self.arena);
+        groups().for_each(|alike| found.extend_from_slice_copy(alike));
         found.sort_unstable();
         List::of(found.into_bump_slice())
     }

@@ -2,80 +2,146 @@
 
 use std::marker::PhantomData;
 
-use hashbrown::HashSet;
+use bumpalo::Bump;
+use hashbrown::{DefaultHashBuilder, HashSet};
 
 use super::{ABSENT, Facts, List, Scalar, int};
 use crate::binary::Id;
 
 /// A longer list gets a hash table when it is searched, so that searching it for each of many elements stays linear.
-const LONGEST_SCANNED: usize = 32;
+const LONGEST_SCANNED: usize = 16;
 
 /// An index holds a key and an element of two words each.
 const INDEX_STRIDE: usize = 4;
 
 /// A list in the making. It lives as long as the facts.
 pub(crate) struct Builder<'f, T> {
-    words: bumpalo::collections::Vec<'f, u32>,
+    arena: &'f Bump,
+    words: &'f mut [u32],
+    length: usize,
     wide: bool,
     element: PhantomData<T>,
 }
 
 impl<'f, T: Scalar> Builder<'f, T> {
     /// Adds an element, unless it is absent.
+    #[inline]
     pub fn push(&mut self, element: T) {
         if element.raw() != T::ABSENT {
             self.push_raw(element.raw());
         }
     }
 
+    #[inline]
     fn push_raw(&mut self, raw: i64) {
-        self.words.push(raw as u32);
-        if self.wide {
-            self.words.push((raw >> 32) as u32);
+        // There is always room for both halves, and a narrow list then takes back the second.
+        if self.length + 2 > self.words.len() {
+            self.grow();
+        }
+        self.words[self.length..][..2].copy_from_slice(&[raw as u32, (raw >> 32) as u32]);
+        self.length += 1 + usize::from(self.wide);
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) {
+        const FIRST: usize = 16;
+        if self.words.is_empty() {
+            self.words = self.arena.alloc([0; FIRST]);
+        } else {
+            let larger = self.arena.alloc_slice_fill_copy(self.words.len() * 2, 0);
+            larger[..self.length].copy_from_slice(&self.words[..self.length]);
+            self.words = larger;
         }
     }
 
+    #[inline]
     pub fn finish(self) -> List<'f> {
-        List::strided(self.words.into_bump_slice(), 1 + usize::from(self.wide), self.wide)
+        List::strided(&self.words[..self.length], 1 + usize::from(self.wide), self.wide)
     }
 }
 
 /// Elements with a key each, for `sorted`, `index` and `repeats`.
-pub(crate) struct Keyed(Vec<(i64, i64)>);
+pub(crate) struct Keyed<'f>(Builder<'f, i64>);
 
-impl Keyed {
-    pub fn new() -> Self {
-        Self(Vec::new())
+/// The two words of a key, then those of its element.
+type Row = [u32; INDEX_STRIDE];
+
+fn key_of(row: &Row) -> i64 {
+    i64::from(row[1]) << 32 | i64::from(row[0])
+}
+
+fn elements(rows: &[Row]) -> List<'_> {
+    List::strided(rows.as_flattened().get(INDEX_STRIDE / 2..).unwrap_or_default(), INDEX_STRIDE, true)
+}
+
+impl<'f> Keyed<'f> {
+    #[inline]
+    pub fn new(f: &'f Facts) -> Self {
+        Self(f.builder())
     }
 
+    #[inline]
     pub fn push<K: Scalar>(&mut self, key: K, element: impl Scalar) {
         if key.raw() != K::ABSENT {
-            self.0.push((key.raw(), element.raw()));
+            self.0.push_raw(key.raw());
+            self.0.push_raw(element.raw());
         }
     }
 
-    pub fn sorted<'f>(mut self, f: &'f Facts) -> List<'f> {
-        self.0.sort_by_key(|(key, _)| *key);
-        f.raw_list(true, self.0.into_iter().map(|(_, element)| element))
+    fn rows(self) -> &'f mut [Row] {
+        self.0.words[..self.0.length].as_chunks_mut().0
     }
 
-    pub fn index<'f>(mut self, f: &'f Facts) -> List<'f> {
-        self.0.sort_by_key(|(key, _)| *key);
-        List::strided(f.raw_list(true, self.0.into_iter().flat_map(<[i64; 2]>::from)).words(), INDEX_STRIDE, true)
+    pub fn index(self, _: &Facts) -> List<'f> {
+        let rows = self.rows();
+        rows.sort_by_key(key_of);
+        List::strided(rows.as_flattened(), INDEX_STRIDE, true)
     }
 
-    pub fn repeats<'f>(self, f: &'f Facts) -> List<'f> {
-        if self.0.is_sorted_by(|a, b| a.0 < b.0) {
-            return List::EMPTY;
+    pub fn sorted(self, f: &Facts) -> List<'f> {
+        elements(self.index(f).words().as_chunks().0)
+    }
+
+    pub fn repeats(self, f: &'f Facts) -> List<'f> {
+        let (rows, mut repeats) = (self.rows(), f.builder::<i64>());
+        if !rows.is_sorted_by(|a, b| key_of(a) < key_of(b)) {
+            let mut seen = Seen::new(f);
+            rows.iter()
+                .filter(|row| !seen.insert(key_of(row)))
+                .for_each(|row| repeats.push_raw(elements(&[*row]).at(0)));
         }
-        let mut seen = HashSet::with_capacity(self.0.len());
-        f.raw_list(true, self.0.into_iter().filter(|(key, _)| !seen.insert(*key)).map(|(_, element)| element))
+        repeats.finish()
+    }
+}
+
+/// A set of numbers that is searched in order while it is small.
+struct Seen<'f> {
+    few: [i64; LONGEST_SCANNED],
+    count: usize,
+    rest: HashSet<i64, DefaultHashBuilder, &'f Bump>,
+}
+
+impl<'f> Seen<'f> {
+    #[inline]
+    fn new(f: &'f Facts) -> Self {
+        Self { few: [0; LONGEST_SCANNED], count: 0, rest: HashSet::new_in(f.arena) }
+    }
+
+    /// Says whether it is new.
+    fn insert(&mut self, number: i64) -> bool {
+        if self.few[..self.count].contains(&number) {
+            return false;
+        }
+        let Some(free) = self.few.get_mut(self.count) else { return self.rest.insert(number) };
+        (*free, self.count) = (number, self.count + 1);
+        true
     }
 }
 
 impl Facts<'_> {
+    #[inline]
     pub fn builder<T: Scalar>(&self) -> Builder<'_, T> {
-        Builder { words: bumpalo::collections::Vec::new_in(self.arena), wide: T::WIDE, element: PhantomData }
+        Builder { arena: self.arena, words: &mut [], length: 0, wide: T::WIDE, element: PhantomData }
     }
 
     fn raw_list(&self, wide: bool, elements: impl IntoIterator<Item = i64>) -> List<'_> {
@@ -97,11 +163,14 @@ impl Facts<'_> {
 
     /// All that can be reached from `starts`, in the order of discovery.
     pub fn closure<'l, T: Scalar>(&self, starts: List<'l>, mut neighbours: impl FnMut(T) -> List<'l>) -> List<'_> {
-        let (mut found, mut seen) = (Vec::<T>::new(), HashSet::new());
+        let (mut found, mut seen) = (self.builder::<T>(), Seen::new(self));
         let (mut next, mut visited) = (starts, 0);
         loop {
-            found.extend(next.entries::<T>().map(|(_, each)| each).filter(|each| seen.insert(each.raw())));
-            let Some(&element) = found.get(visited) else { return self.list(found) };
+            next.entries::<T>().filter(|(_, each)| seen.insert(each.raw())).for_each(|(_, each)| found.push(each));
+            let element: T = List::strided(&found.words[..found.length], 1 + usize::from(T::WIDE), T::WIDE).at(visited);
+            if element.raw() == T::ABSENT {
+                return found.finish();
+            }
             (next, visited) = (neighbours(element), visited + 1);
         }
     }
@@ -126,7 +195,7 @@ impl Facts<'_> {
     }
 
     pub fn distinct(&self, list: List) -> List<'_> {
-        let mut seen = HashSet::new();
+        let mut seen = Seen::new(self);
         self.raw_list(list.is_wide(), list.raw().filter(|raw| seen.insert(*raw)))
     }
 
@@ -141,7 +210,7 @@ impl Facts<'_> {
     #[inline]
     pub fn contains(&self, list: List, element: i64) -> bool {
         if list.len() <= LONGEST_SCANNED {
-            list.raw().any(|raw| raw == element)
+            list.entries::<i64>().any(|(_, raw)| raw == element)
         } else {
             self.long_list_contains(list, element)
         }
@@ -161,10 +230,9 @@ impl Facts<'_> {
 
     pub fn group<'l>(&self, index: List<'l>, key: i64) -> List<'l> {
         let rows = index.words().as_chunks::<INDEX_STRIDE>().0;
-        let key_of = |row: &[u32; INDEX_STRIDE]| List::strided(row, INDEX_STRIDE, true).at::<i64>(0);
         let start = rows.partition_point(|row| key_of(row) < key);
         let end = start + rows[start..].partition_point(|row| key_of(row) == key);
-        List::strided(rows[start..end].as_flattened().get(INDEX_STRIDE / 2..).unwrap_or_default(), INDEX_STRIDE, true)
+        elements(&rows[start..end])
     }
 
     pub fn same_text(&self, a: List, b: List) -> bool {

@@ -5,14 +5,20 @@ use crate::binary::{Id, Module, string_bytes};
 use crate::grammar::{Category, Enumerant, Kind, Needs, Op};
 
 /// A set of the values of one operand kind.
-#[derive(Default)]
-pub(super) struct Declared(Vec<u64>);
+pub(super) struct Declared([u64; WORDS]);
+
+const WORDS: usize = crate::grammar::LARGEST_CAPABILITY as usize / 64 + 1;
+
+impl Default for Declared {
+    fn default() -> Self {
+        Self([0; WORDS])
+    }
+}
 
 impl Declared {
     /// Adds a value, and says whether it is new.
     fn insert(&mut self, value: u32) -> bool {
         let (word, is_new) = (value as usize / 64, !self.contains(value.into()));
-        self.0.resize(self.0.len().max(word + 1), 0);
         self.0[word] |= 1 << (value % 64);
         is_new
     }
@@ -32,26 +38,24 @@ impl Declared {
 
     pub fn capabilities(module: &Module) -> Self {
         let written = Self::operands(module, [Op::Capability, Op::ConditionalCapabilityINTEL]);
-        let (mut declared, mut pending) = (Self::default(), written.filter_map(<[u32]>::first).collect::<Vec<_>>());
-        while let Some(&value) = pending.pop() {
-            if let Some(capability) = Kind::Capability.enumerant(value).filter(|_| declared.insert(value)) {
-                pending.extend(capability.needs().capabilities());
-            }
-        }
+        let mut declared = Self::default();
+        written.filter_map(<[u32]>::first).for_each(|&value| declared.imply(value));
         declared
+    }
+
+    fn imply(&mut self, value: u32) {
+        if let Some(capability) = Kind::Capability.enumerant(value).filter(|_| self.insert(value)) {
+            capability.needs().capabilities().iter().for_each(|&implied| self.imply(implied));
+        }
     }
 
     pub fn extensions(module: &Module) -> Self {
         let mut declared = Self::default();
         for name in Self::operands(module, [Op::Extension, Op::ConditionalExtensionINTEL]) {
-            extension(string_bytes(name)).map(|known| declared.insert(known));
+            Kind::extension_named(string_bytes(name)).map(|known| declared.insert(known));
         }
         declared
     }
-}
-
-fn extension(name: &[u8]) -> Option<u32> {
-    Some(Kind::Extension.enumerant_named(str::from_utf8(name).ok()?)?.value())
 }
 
 /// An enumerant's handle is its position in the grammar, from 1.
@@ -91,8 +95,20 @@ impl<'m> Facts<'m> {
         self.module.header.schema.into()
     }
 
-    pub fn largest_id(&self) -> i64 {
-        self.module.largest_id.into()
+    pub fn ids_within_bound(&self) -> bool {
+        // The array of definitions ends at the bound, if not before.
+        let index = &self.module.index;
+        let is_defined = |id: Id| self.module.instruction(id).is_some();
+        index.sparse_definitions.iter().all(|(&result, own)| result < self.module.header.bound || !is_defined(own.id()))
+    }
+
+    pub fn undefined_ids(&self) -> List<'_> {
+        self.list((self.module.count + 1..self.records.len()).map(|id| Id(id as u32)))
+    }
+
+    pub fn first_user_of_undefined(&self, x: Id) -> Id {
+        let users = &self.module.index.first_users_of_undefined;
+        users.get(x.number().wrapping_sub(self.module.count)).copied().unwrap_or_default()
     }
 
     pub fn first_instruction(&self) -> Id {
@@ -126,7 +142,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn known_extension(&self, name: List) -> i64 {
-        int(extension(name.bytes()))
+        int(Kind::extension_named(name.bytes()))
     }
 
     #[inline(always)]

@@ -78,8 +78,8 @@ pub(crate) fn int(value: Option<impl Into<i64>>) -> i64 {
 /// A view of words as elements: ids, numbers, or the bytes of a text.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct List<'f> {
+    /// From the first element to the last.
     words: &'f [u32],
-    length: u32,
     /// Words from one element to the next.
     stride: u16,
     /// Whether an element has a second word for its high bits.
@@ -87,28 +87,31 @@ pub(crate) struct List<'f> {
 }
 
 impl<'f> List<'f> {
-    pub const EMPTY: Self = Self { words: &[], length: 0, stride: 1, wide: false };
+    pub const EMPTY: Self = Self { words: &[], stride: 1, wide: false };
 
     /// One element for each word.
     #[inline(always)]
     pub fn of(words: &'f [u32]) -> Self {
-        Self { words, length: words.len() as u32, stride: 1, wide: false }
+        Self { words, stride: 1, wide: false }
     }
 
     #[inline(always)]
     pub fn strided(words: &'f [u32], stride: usize, wide: bool) -> Self {
-        let length = (words.len() + stride - 1 - usize::from(wide)) / stride;
-        Self { words, length: length as u32, stride: stride as u16, wide }
+        Self { words, stride: stride as u16, wide }
     }
 
     #[inline(always)]
     pub fn len(self) -> usize {
-        self.length as usize
+        match self.stride {
+            1 => self.words.len(),
+            2 => (self.words.len() + usize::from(!self.wide)) / 2,
+            stride => (self.words.len() + usize::from(stride) - 1 - usize::from(self.wide)) / usize::from(stride),
+        }
     }
 
     #[inline(always)]
     pub fn is_empty(self) -> bool {
-        self.length == 0
+        self.words.len() <= usize::from(self.wide)
     }
 
     pub fn is_wide(self) -> bool {
@@ -122,50 +125,52 @@ impl<'f> List<'f> {
 
     /// The same for two lists only if they view the same words in the same way.
     pub fn identity(self) -> (usize, u32, u16) {
-        (self.words.as_ptr().addr(), self.length, self.stride)
+        (self.words.as_ptr().addr(), self.words.len() as u32, self.stride)
     }
 
     pub fn bytes(self) -> &'f [u8] {
         string_bytes(self.words)
     }
 
+    /// The element that starts at a word, if all of it is there.
     #[inline(always)]
-    fn get<T: Scalar>(self, position: usize) -> T {
-        let at = position * usize::from(self.stride);
-        let high = if T::WIDE && self.wide { self.words[at + 1] } else { 0 };
-        T::from_raw(i64::from(high) << 32 | i64::from(self.words[at]))
+    fn starting_at<T: Scalar>(self, word: usize) -> Option<T> {
+        let low = i64::from(*self.words.get(word)?);
+        let high = if T::WIDE && self.wide { i64::from(*self.words.get(word + 1)?) } else { 0 };
+        Some(T::from_raw(high << 32 | low))
     }
 
     /// The element at a position, or absent.
     #[inline(always)]
     pub fn at<T: Scalar>(self, position: i64) -> T {
-        if (position as u64) < u64::from(self.length) { self.get(position as usize) } else { T::from_raw(T::ABSENT) }
+        let word = u32::try_from(position).ok().map(|position| position as usize * usize::from(self.stride));
+        word.and_then(|word| self.starting_at(word)).unwrap_or(T::from_raw(T::ABSENT))
     }
 
     /// The elements from `start` up to `end`, as far as there are any.
     #[inline]
     pub fn slice(self, start: usize, end: usize) -> Self {
-        let end = end.min(self.len());
-        let words = self.words.get(start.saturating_mul(self.stride.into())..).unwrap_or_default();
-        Self { words, length: end.saturating_sub(start) as u32, ..self }
+        let word = |position: usize| position.saturating_mul(self.stride.into()).min(self.words.len());
+        Self { words: &self.words[word(start).min(word(end))..word(end)], ..self }
     }
 
     /// Every element as a number, absent ones too.
     #[inline]
     pub fn raw(self) -> impl DoubleEndedIterator<Item = i64> + ExactSizeIterator + use<'f> {
-        (0..self.len()).map(move |position| self.get(position))
+        (0..self.len()).map(move |position| self.at(position as i64))
     }
 
     /// The elements that are present, with their positions.
     #[inline(always)]
     pub fn entries<T: Scalar>(self) -> Entries<'f, T> {
-        Entries { list: self, position: 0, element: PhantomData }
+        Entries { list: self, word: 0, position: 0, element: PhantomData }
     }
 }
 
 pub(crate) struct Entries<'f, T> {
     list: List<'f>,
-    position: usize,
+    word: usize,
+    position: i64,
     element: PhantomData<T>,
 }
 
@@ -174,13 +179,12 @@ impl<T: Scalar> Iterator for Entries<'_, T> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<(i64, T)> {
-        while self.position < self.list.len() {
-            let element: T = self.list.get(self.position);
-            self.position += 1;
+        loop {
+            let element: T = self.list.starting_at(self.word)?;
+            (self.word, self.position) = (self.word + usize::from(self.list.stride), self.position + 1);
             if element.raw() != T::ABSENT {
-                return Some((self.position as i64 - 1, element));
+                return Some((self.position - 1, element));
             }
         }
-        None
     }
 }

@@ -24,6 +24,7 @@ impl<'a> Checker<'a> {
             body: Expr::boolean(false),
             slots: 0,
             cache: None,
+            recursive: false,
             on_cycle: 0,
         });
         self.defs.len() as u32 - 1

@@ -37,10 +37,8 @@ impl Checker<'_> {
         let calls: Vec<Vec<u32>> = self.defs.iter().map(|def| callees(&def.body)).collect();
         let mut caches = 0;
         for (index, def) in (0..).zip(&mut self.defs) {
-            if def.cache.is_some()
-                || is_worth_caching(def)
-                || reached(&calls, calls[index as usize].clone()).contains(&index)
-            {
+            def.recursive = reached(&calls, calls[index as usize].clone()).contains(&index);
+            if def.cache.is_some() || def.recursive || is_worth_caching(def) {
                 def.cache = Some(caches);
                 caches += 1;
             }

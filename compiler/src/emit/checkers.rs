@@ -8,48 +8,57 @@ use codegen::{Block, Function, Scope};
 
 use super::expression::{Printer, mentions, runs};
 use super::rust_type;
+use super::specialize::Specializer;
 use crate::check::Compiled;
+use crate::grammar::{Form, Grammar};
 use crate::ir::{Clause, Def, Expr, Node, Rule, Span, Subject, Ty};
 use crate::source::Sources;
 
-/// Rules go into modules of this many, which rustc compiles in parallel.
-const RULES_PER_MODULE: usize = 64;
+/// Functions go into modules of this many, which rustc compiles in parallel.
+const PER_MODULE: usize = 64;
 
 /// A definition of at most this many nodes may be inlined into its callers.
-const INLINE_NODES: usize = 24;
+const INLINE_NODES: usize = 32;
 
 /// A rule on at least this many operations is tried before the table, to keep it out of every arm.
 const WIDE_RULE_OPS: usize = 200;
 
-pub fn checkers(compiled: &Compiled, sources: &Sources) -> String {
+/// Nine in ten instructions of real modules. Each gets one loop with all its rules, simplified for it; the rules' own
+/// checkers run only if that finds a failure.
+const COMMON_OPS: &str = "OpName OpMemberName OpDecorate OpMemberDecorate OpTypePointer OpConstant OpVariable \
+    OpFunctionParameter OpFunctionCall OpLabel OpBranch OpBranchConditional OpSelectionMerge OpPhi OpLoad OpStore \
+    OpAccessChain OpInBoundsPtrAccessChain OpCompositeExtract OpCompositeConstruct OpIAdd OpIMul OpFAdd OpFSub OpFMul";
+
+struct Emitter<'c> {
+    printer: Printer<'c>,
+    specializer: Specializer<'c>,
+    scope: Scope,
+    modules: BTreeSet<String>,
+}
+
+pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> String {
     let program = &compiled.program;
-    let mut printer = Printer::new(compiled);
-    let mut scope = Scope::new();
+    let (printer, specializer) = (Printer::new(compiled), Specializer::new(compiled));
+    let mut emitter = Emitter { printer, specializer, scope: Scope::new(), modules: BTreeSet::new() };
     let cite = |name: &str, span: Span| format!("{name:?}, {:?}", sources.cite(span));
     for (number, rule) in program.rules.iter().enumerate() {
-        let module = scope.get_or_new_module(&format!("rules_{}", number / RULES_PER_MODULE)).import("super", "*");
-        module.push_fn(checker(&mut printer, number, rule).doc(cite(&rule.id, rule.span)).clone());
+        let mut checker = emitter.checker(number, rule);
+        checker.doc(cite(&rule.id, rule.span));
+        emitter.add(format!("rules_{}", number / PER_MODULE), checker);
     }
-    dispatch(&mut scope, &mut printer);
+    emitter.dispatch(grammar);
     let mut emitted = BTreeSet::new();
-    while let Some(&number) = printer.called.difference(&emitted).next() {
+    while let Some(&number) = emitter.printer.called.difference(&emitted).next() {
         emitted.insert(number);
-        let def = &program.defs[number as usize];
-        let module =
-            scope.get_or_new_module(&format!("defs_{}", number as usize / RULES_PER_MODULE)).import("super", "*");
-        module.push_fn(definition(&mut printer, number, def).doc(cite(&def.name, def.span)).clone());
+        let def = emitter.specializer.def(number);
+        let mut definition = definition(&mut emitter.printer, number, def);
+        definition.doc(cite(&def.name, def.span));
+        emitter.add(format!("defs_{}", number as usize / PER_MODULE), definition);
     }
-    for module in emitted.iter().map(|&number| number as usize / RULES_PER_MODULE).collect::<BTreeSet<_>>() {
-        scope.import(&format!("defs_{module}"), "*");
-    }
-    for module in 0..program.rules.len().div_ceil(RULES_PER_MODULE) {
-        scope.import(&format!("rules_{module}"), "*");
-    }
-    scope.raw(format!(
-        "pub const RULES: usize = {};\npub const CACHES: u16 = {};",
-        program.rules.len(),
-        program.caches
-    ));
+    let Emitter { mut scope, modules, printer, .. } = emitter;
+    modules.iter().for_each(|module| _ = scope.import(module, "*"));
+    scope.raw(format!("pub const RULES: usize = {};", program.rules.len()));
+    scope.raw(format!("pub const CACHES: u16 = {};", program.caches));
     for set in &printer.bit_tables {
         let bits = &program.op_sets[*set as usize].0;
         scope.raw(format!("static OPS_{set}: [u64; {}] = {bits:?};", bits.len()));
@@ -69,38 +78,107 @@ fn batch_function(name: &str) -> Function {
     function
 }
 
-fn checker(printer: &mut Printer, number: usize, rule: &Rule) -> Function {
-    let (gates, clauses) = rule.clauses.split_at(rule.gates);
-    // The last bindings move down to the first check that needs them.
-    let (steering, bindings) =
-        clauses.split_at(clauses.iter().rposition(|clause| !matches!(clause, Clause::Let(..))).map_or(0, |at| at + 1));
-    let mut checks = Vec::new();
-    for check in &rule.checks {
-        let fail =
-            format!("if !{} {{ failed.note({number}, subject); continue 'subjects; }}", printer.print(&check.require));
-        let test = printer.nest(&check.clauses, fail);
-        checks.push(if check.strict.constant() == Some(1) {
-            format!("if f.runs_strict {{ {test} }}")
-        } else {
-            format!("{{ {test} }}")
-        });
+impl Emitter<'_> {
+    fn add(&mut self, module: String, function: Function) {
+        self.scope.get_or_new_module(&module).import("super", "*").push_fn(function);
+        self.modules.insert(module);
     }
-    for binding in bindings.iter().rev() {
-        let Clause::Let(slot, _) = binding else { continue };
-        if let Some(first) = checks.iter_mut().find(|check| mentions(check, *slot)) {
-            *first = printer.nest(std::slice::from_ref(binding), std::mem::take(first));
+
+    /// What must hold of the module for the rule to be worth running.
+    fn gate(&mut self, rule: &Rule) -> String {
+        let is_strict = rule.checks.iter().all(|check| check.strict.constant() == Some(1));
+        let tests =
+            rule.clauses[..rule.gates].iter().flat_map(Clause::expressions).map(|test| self.printer.print(test));
+        let tests: Vec<String> = is_strict.then(|| "f.runs_strict".to_owned()).into_iter().chain(tests).collect();
+        if tests.is_empty() { "true".to_owned() } else { tests.join(" && ") }
+    }
+
+    /// Statements that run `on_failure` if the subject in `v0` fails a check.
+    fn checks(&mut self, rule: &Rule, on_failure: &str) -> String {
+        let (printer, clauses) = (&mut self.printer, &rule.clauses[rule.gates..]);
+        let mut checks = Vec::new();
+        for check in &rule.checks {
+            let fail = format!("if !{} {{ {on_failure} }}", printer.print(&check.require));
+            let condition = if check.strict.constant() == Some(1) { "if f.runs_strict " } else { "" };
+            checks.push(format!("{condition}{{ {} }}", printer.nest(&check.clauses, fail)));
         }
+        // The last bindings move down to the first check that needs them.
+        let steering = clauses.iter().rposition(|clause| !matches!(clause, Clause::Let(..))).map_or(0, |at| at + 1);
+        for binding in clauses[steering..].iter().rev() {
+            let Clause::Let(slot, _) = binding else { continue };
+            if let Some(first) = checks.iter_mut().find(|check| mentions(check, *slot)) {
+                *first = printer.nest(std::slice::from_ref(binding), std::mem::take(first));
+            }
+        }
+        printer.nest(&clauses[..steering], checks.join("\n"))
     }
-    let subject = if matches!(rule.subject, Subject::Decorations(_)) { "Handle" } else { "Id" };
-    let body = printer.nest(steering, checks.join("\n"));
-    let mut body =
-        printer.nest(gates, format!("'subjects: for &subject in batch {{ let v0 = {subject}(subject);\n{body} }}"));
-    if rule.checks.iter().all(|check| check.strict.constant() == Some(1)) {
-        body = format!("if f.runs_strict {{ {body} }}");
+
+    fn checker(&mut self, number: usize, rule: &Rule) -> Function {
+        let subject = if matches!(rule.subject, Subject::Decorations(_)) { "Handle" } else { "Id" };
+        let checks = self.checks(rule, &format!("failed.note({number}, subject); continue 'subjects;"));
+        let mut function = batch_function(&format!("rule_{number}"));
+        function
+            .attr("inline(never)")
+            .line(format!("'subjects: for &subject in batch {{ let v0 = {subject}(subject);\n{checks} }}"));
+        function
     }
-    let mut function = batch_function(&format!("rule_{number}"));
-    function.attr("inline(never)").line(body);
-    function
+
+    /// Says whether a batch of one common operation passes every rule. Rules behind one gate share a loop.
+    fn screen(&mut self, op: usize) -> Function {
+        let program = &self.printer.compiled.program;
+        let applies = |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets[set as usize].contains(op));
+        let mut loops = BTreeMap::<String, String>::new();
+        for rule in program.rules.iter().map(|rule| &**rule).filter(applies) {
+            if let Some(rule) = self.specializer.rule(rule, op) {
+                let checks = self.checks(&rule, "return false;");
+                *loops.entry(self.gate(&rule)).or_default() += &format!("// {}\n{{ {checks} }}\n", rule.id);
+            }
+        }
+        let mut function = function(&format!("screen_{op}"));
+        function.arg("batch", "&[u32]").ret("bool").attr("inline(never)");
+        for (gate, checks) in loops {
+            function.line(format!("if {gate} {{ for &subject in batch {{ let v0 = Id(subject);\n{checks} }} }}"));
+        }
+        function.line("true");
+        function
+    }
+
+    fn dispatch(&mut self, grammar: &Grammar) {
+        let program = &self.printer.compiled.program;
+        let mut screens = BTreeMap::new();
+        for (op, row) in grammar.ops.iter().enumerate() {
+            if row.form == Form::Core && COMMON_OPS.split_whitespace().any(|name| name == row.names[0]) {
+                let mut screen = self.screen(op);
+                screen.doc(format!("{:?}", row.names[0]));
+                self.add("screens".to_owned(), screen);
+                screens.insert(op as i64, format!("if screen_{op}(f, m, batch) {{ return; }}"));
+            }
+        }
+        let mut instructions = batch_function("check_instructions");
+        instructions.arg("op", "u16").push_block(match_table("op", screens));
+        let mut decorations = batch_function("check_decorations");
+        let mut module = batch_function("check_module");
+        let (mut by_op, mut by_kind) = (BTreeMap::<i64, String>::new(), BTreeMap::<i64, String>::new());
+        for (number, rule) in program.rules.iter().enumerate() {
+            let call = format!("if {} {{ rule_{number}(f, m, batch, failed); }}", self.gate(rule));
+            match &rule.subject {
+                Subject::Module => _ = module.line(call),
+                Subject::Decorations(kinds) if kinds.is_empty() => _ = decorations.line(call),
+                Subject::Decorations(kinds) => {
+                    kinds.iter().for_each(|&kind| *by_kind.entry(kind.into()).or_default() += &call)
+                }
+                Subject::Instructions(set) => match program.op_sets[*set as usize].iter().collect::<Vec<_>>() {
+                    ops if ops.len() >= WIDE_RULE_OPS => {
+                        instructions.line(format!("if {} {{ {call} }}", self.printer.in_ops("op", *set)));
+                    }
+                    ops => ops.iter().for_each(|&op| *by_op.entry(op as i64).or_default() += &call),
+                },
+            }
+        }
+        instructions.push_block(match_table("op", by_op));
+        decorations.arg("kind", "u32").push_block(match_table("kind", by_kind));
+        self.scope.push_fn(instructions).push_fn(decorations).push_fn(module);
+    }
 }
 
 fn definition(printer: &mut Printer, number: u32, def: &Def) -> Function {
@@ -119,42 +197,26 @@ fn definition(printer: &mut Printer, number: u32, def: &Def) -> Function {
         function.line(body);
         return function;
     };
-    let arguments: Vec<String> =
-        (0..).zip(&def.parameters).map(|(slot, ty)| printer.raw(&Expr::new(Node::Local(slot), ty.clone()))).collect();
+    let mut argument = |(slot, ty): (u16, &Ty)| printer.raw(&Expr::new(Node::Local(slot), ty.clone()));
+    let arguments: Vec<String> = (0..).zip(&def.parameters).map(&mut argument).collect();
     let place = match def.parameters[..] {
         [] => format!("m.for_module({cache})"),
         [Ty::Type] => format!("m.for_type({cache}, v0)"),
         _ => format!("m.for_arguments({cache}, &[{}])", arguments.join(", ")),
     };
-    function.attr("inline").line(format!("m.remember({place}, {}, || {body})", def.on_cycle));
+    // The body is a function of its own, so that it is compiled once however often the look-up is inlined.
+    let parameters: String =
+        (0..).zip(&def.parameters).map(|(slot, ty)| format!("v{slot}: {}, ", rust_type(ty.repr()))).collect();
+    let names: String = (0..def.parameters.len()).map(|slot| format!("v{slot}, ")).collect();
+    let result = rust_type(def.body.ty.repr());
+    function.attr("inline");
+    function.line(format!(
+        "#[inline(never)] fn fill<'f>(f: &'f Facts<'f>, m: &Memo<'f>, place: &Cell<i64>, {parameters}) {{"
+    ));
+    function.line(format!("m.fill(place, {}, {}, || -> {result} {{ {body} }}) }}", def.on_cycle, def.recursive));
     function
-}
-
-fn dispatch(scope: &mut Scope, printer: &mut Printer) {
-    let program = &printer.compiled.program;
-    let call = |number: usize| format!("rule_{number}(f, m, batch, failed);");
-    let mut instructions = batch_function("check_instructions");
-    let mut decorations = batch_function("check_decorations");
-    let mut module = batch_function("check_module");
-    let (mut by_op, mut by_kind) = (BTreeMap::<i64, String>::new(), BTreeMap::<i64, String>::new());
-    for (number, rule) in program.rules.iter().enumerate() {
-        match &rule.subject {
-            Subject::Module => drop(module.line(call(number))),
-            Subject::Decorations(kinds) if kinds.is_empty() => drop(decorations.line(call(number))),
-            Subject::Decorations(kinds) => {
-                kinds.iter().for_each(|&kind| *by_kind.entry(kind.into()).or_default() += &call(number))
-            }
-            Subject::Instructions(set) => match program.op_sets[*set as usize].iter().collect::<Vec<_>>() {
-                ops if ops.len() >= WIDE_RULE_OPS => {
-                    instructions.line(format!("if {} {{ {} }}", printer.in_ops("op", *set), call(number)));
-                }
-                ops => ops.iter().for_each(|&op| *by_op.entry(op as i64).or_default() += &call(number)),
-            },
-        }
-    }
-    instructions.arg("op", "u16").push_block(match_table("op", by_op));
-    decorations.arg("kind", "u32").push_block(match_table("kind", by_kind));
-    scope.push_fn(instructions).push_fn(decorations).push_fn(module);
+        .line(format!("let place = {place}; if Memo::lacks(place) {{ fill(f, m, place, {names}); }} m.load(place)"));
+    function
 }
 
 /// One arm for each distinct list of calls.

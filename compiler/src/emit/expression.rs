@@ -7,7 +7,7 @@ use crate::check::Compiled;
 use crate::ir::{Aggregate, Clause, Comparison, Expr, Node, Repr, Ty};
 
 /// A set of more separate runs of operations than this is tested through a table of bits.
-const MAX_RUNS: usize = 2;
+const MAX_RUNS: usize = 3;
 
 pub struct Printer<'c> {
     pub compiled: &'c Compiled,
@@ -181,7 +181,7 @@ impl<'c> Printer<'c> {
         let (value, absent) = (self.print(body), constant(repr.absent(), repr));
         let keyed = |item: u16, finish: &str| {
             (
-                format!("let mut {total} = Keyed::new();"),
+                format!("let mut {total} = Keyed::new(f);"),
                 format!("{total}.push({value}, v{item});"),
                 format!("{total}.{finish}(f)"),
             )

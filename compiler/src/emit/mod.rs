@@ -3,6 +3,7 @@
 mod checkers;
 mod expression;
 mod fact_calls;
+mod specialize;
 mod tables;
 
 pub use checkers::checkers;

@@ -78,6 +78,9 @@ pub fn tables(grammar: &Grammar) -> String {
         "/// The newest SPIR-V version, as a header spells it.\npub const VERSION: u32 = {:#x};",
         grammar.version
     ));
+    let capabilities = grammar.kind_named("Capability").map_or(&[][..], |kind| &grammar.kinds[kind].enumerants);
+    let largest = capabilities.last().map_or(0, |capability| capability.value);
+    scope.raw(format!("pub(crate) const LARGEST_CAPABILITY: u32 = {largest};"));
     scope.to_string()
 }
 
@@ -108,8 +111,8 @@ fn ops(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {
             families[family] = (first, index + 1);
         }
         if op.form == Form::Core {
-            by_number.resize(op.number as usize, "0".to_owned());
-            by_number.push(index.to_string());
+            by_number.resize(op.number as usize, 0);
+            by_number.push(index);
         }
         if matches!(op.form, Form::Core | Form::Placeholder) {
             by_name.extend(op.names.iter().map(|name| (name.strip_prefix("Op").unwrap_or(name), index)));
@@ -124,7 +127,11 @@ fn ops(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {
         ));
     }
     array(scope, "OPS", "OpRow", &rows);
-    array(scope, "SHAPES", "Shape", &grammar.ops.iter().map(|op| shape(grammar, op)).collect::<Vec<_>>());
+    let (shapes, enumerant_words): (Vec<String>, Vec<usize>) = grammar.ops.iter().map(|op| shape(grammar, op)).unzip();
+    array(scope, "SHAPES", "Shape", &shapes);
+    let enumerant_words: Vec<String> = by_number.iter().map(|&index| enumerant_words[index].to_string()).collect();
+    array(scope, "ENUMERANT_WORDS", "u8", &enumerant_words);
+    let by_number: Vec<String> = by_number.iter().map(usize::to_string).collect();
     array(scope, "OPS_BY_NUMBER", "u16", &by_number);
     array(scope, "EMBEDDED", "Span", &families.iter().map(|&(start, end)| span(start, end)).collect::<Vec<_>>());
     by_name.sort();
@@ -135,7 +142,8 @@ fn ops(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {
 }
 
 /// Describes the operand counts at which an instruction is plain ids and numbers, and so needs no walk.
-fn shape(grammar: &Grammar, op: &Op) -> String {
+/// Also gives the word of the enumerant that follows those, or 0.
+fn shape(grammar: &Grammar, op: &Op) -> (String, usize) {
     const WIDEST: usize = 16;
     let least = op.operands.iter().filter(|operand| operand.quantifier == Quantifier::One).count();
     let (mut most, mut ids) = (0, 0u32);
@@ -159,11 +167,33 @@ fn shape(grammar: &Grammar, op: &Op) -> String {
         _ => 0,
     };
     let head = 1 + u8::from(op.has_type) + u8::from(op.has_result) + selectors;
-    let declares_type = op.declares_type();
-    format!(
-        "Shape {{ has_type: {}, has_result: {}, declares_type: {declares_type}, head: {head}, least: {least}, most: {most}, ids: {ids:#x} }}",
-        op.has_type, op.has_result
-    )
+    let name = if op.form == Form::Core { op.names[0].as_str() } else { "" };
+    let role = match name {
+        "OpLabel" => "Label",
+        "OpExtInst" | "OpExtInstWithForwardRefsKHR" | "OpSpecConstantOp" => "Embedding",
+        "OpFunction" | "OpGraphARM" => "Opening",
+        "OpFunctionEnd" | "OpGraphEndARM" => "Closing",
+        "OpExtInstImport" => "Import",
+        _ if op.declares_type() => "Type",
+        _ if op.form == Form::Placeholder => "Unknown",
+        _ => "Ordinary",
+    };
+    let traits = match name {
+        "OpTypePointer" | "OpTypeUntypedPointerKHR" => "Definition::NOT_A_VALUE | Definition::POINTER",
+        _ if !op.has_type => "Definition::NOT_A_VALUE",
+        _ => "0",
+    };
+    let tail = match op.operands.get(most).map(|operand| grammar.kinds[operand.kind].category) {
+        Some(Category::Text) if least == most + 1 && op.operands.len() == least => "String",
+        Some(Category::Value | Category::Mask) => "Enumerant",
+        _ => "Other",
+    };
+    let Op { has_type, has_result, .. } = op;
+    let shape = format!(
+        "Shape {{ has_type: {has_type}, has_result: {has_result}, role: Role::{role}, head: {head}, least: {least}, \
+         most: {most}, tail: Tail::{tail}, ids: {ids:#x}, traits: {traits} }}"
+    );
+    (shape, if tail == "Enumerant" { usize::from(head) + most } else { 0 })
 }
 
 fn kinds(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {

@@ -240,6 +240,14 @@ impl Clause {
         };
         std::iter::once(first).chain(second)
     }
+
+    pub fn expressions_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
+        let (first, second) = match self {
+            Self::For { list: only, .. } | Self::Let(_, only) | Self::If(only) => (only, None),
+            Self::Range { start, end, .. } => (start, Some(end)),
+        };
+        std::iter::once(first).chain(second)
+    }
 }
 
 impl Expr {
@@ -292,6 +300,26 @@ impl Expr {
             Node::Format(parts) => return parts.iter().for_each(|(part, _)| part.walk(visit)),
         };
         children.iter().for_each(|child| child.walk(visit));
+    }
+
+    /// The expressions directly inside this one.
+    pub fn children_mut(&mut self) -> Vec<&mut Self> {
+        match &mut self.node {
+            Node::Constant(_) | Node::Words(_) | Node::Local(_) => Vec::new(),
+            Node::Fact(_, all) | Node::Call(_, all) | Node::And(all) | Node::Or(all) => all.iter_mut().collect(),
+            Node::Cell(all) | Node::List(all) | Node::Intern(all) => all.iter_mut().collect(),
+            Node::Not(one) | Node::Has(one) | Node::InOps(one, _) | Node::Among(one, _) | Node::Part(one, _) => {
+                vec![one]
+            }
+            Node::If(three) => three.iter_mut().collect(),
+            Node::Let(_, two) | Node::Compare(_, two) | Node::Arithmetic(_, two) | Node::At(two) => {
+                two.iter_mut().collect()
+            }
+            Node::Loop(_, clauses, body) => {
+                clauses.iter_mut().flat_map(Clause::expressions_mut).chain([&mut **body]).collect()
+            }
+            Node::Format(parts) => parts.iter_mut().map(|(part, _)| part).collect(),
+        }
     }
 
     pub fn uses(&self, slot: Slot) -> bool {

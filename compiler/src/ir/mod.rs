@@ -156,6 +156,7 @@ pub struct Def {
     pub slots: Slot,
     /// The number of the cache that keeps its results for the rest of the module. A recursive one always has one.
     pub cache: Option<u16>,
+    pub recursive: bool,
     /// The result of a call that is already under way.
     pub on_cycle: i64,
 }

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::entry_points::Walk;
 use super::{CallGraph, EntryPoints, Function};
 use crate::analysis::lists::Lists;
-use crate::binary::{Id, Module};
+use crate::binary::{Id, Module, Reference};
 use crate::grammar::Op;
 
 const VARIABLES: [Op; 2] = [Op::Variable, Op::UntypedVariableKHR];
@@ -18,8 +18,8 @@ pub struct StaticUses {
     /// Above the [`Id`] of every variable.
     limit: usize,
     direct: Lists,
-    /// The word that first uses each item of `direct`.
-    positions: Vec<u32>,
+    /// The instruction that first uses each item of `direct`.
+    users: Vec<Id>,
     by_root: Lists,
     by_variable: OnceCell<Lists>,
 }
@@ -32,19 +32,13 @@ impl StaticUses {
         uses.limit = last_user.len();
         uses.direct = Lists::with_capacity(graph.count(), 0);
         uses.direct.close();
-        let records = &module.index.records[..=module.count];
         let mut pending = Vec::new();
+        let mut references = &module.index.references[..];
         for function in graph.all() {
             let start = graph.definition(function);
-            let next = if function.0 as usize + 1 < graph.count() {
-                graph.definition(Function(function.0 + 1)).0 as usize
-            } else {
-                records.len()
-            };
-            let body = &records[start.0 as usize..next];
-            let body = &body[..body.partition_point(|record| record.function == start)];
-            let words = body[0].operands as usize..body[body.len() - 1].operand_range().end;
-            for (position, &used) in words.clone().zip(&module.index.resolved[words]) {
+            references = &references[references.partition_point(|each| each.user < start)..];
+            let length = references.partition_point(|each| module.record(each.user).function == start);
+            for &Reference { user, definition: Id(used) } in &references[..length] {
                 if *last_user.get(used as usize).unwrap_or(&NEVER) >= function.0 {
                     continue;
                 }
@@ -57,7 +51,7 @@ impl StaticUses {
                     let record = module.record(Id(used));
                     if VARIABLES.contains(&record.op) {
                         uses.direct.push(used);
-                        uses.positions.push(position as u32);
+                        uses.users.push(user);
                     }
                     pending.extend(&module.index.resolved[record.operand_range()]);
                 }
@@ -93,15 +87,13 @@ impl StaticUses {
     }
 
     /// An instruction in the call tree of `root` that uses a variable. It searches, so it is for messages.
-    pub fn first_use(&self, module: &Module, graph: &CallGraph, root: Function, variable: Id) -> Option<Id> {
+    pub fn first_use(&self, graph: &CallGraph, root: Function, variable: Id) -> Option<Id> {
         let mut found = None;
         Walk::new(graph).visit(root, |function| {
-            let words = &self.positions[self.direct.range(function.0..function.0 + 1)];
-            found = found.or_else(|| Some(words[self.direct(function).iter().position(|&used| used == variable.0)?]));
+            let users = &self.users[self.direct.range(function.0..function.0 + 1)];
+            found = found.or_else(|| Some(users[self.direct(function).iter().position(|&used| used == variable.0)?]));
         });
-        let position = found? as usize;
-        let records = &module.index.records[..=module.count];
-        Some(Id(records.partition_point(|record| record.operand_range().end <= position) as u32))
+        found
     }
 
     /// Unites the direct uses over each entry point's call tree. Entry points go down the graph 64 at a time, one bit
@@ -155,13 +147,17 @@ const NEVER: u32 = u32::MAX;
 /// By [`Id`]: 0 for a module-scope variable or what refers to one, and else [`NEVER`].
 fn mark_carriers(module: &Module, graph: &CallGraph) -> Option<Vec<u32>> {
     let end = graph.definition(graph.all().next()?).0 as usize;
-    let records = &module.index.records[..end];
-    let first = records.iter().position(|record| VARIABLES.contains(&record.op))?;
+    let first =
+        VARIABLES.iter().filter_map(|&op| module.alike(op).first()).min().filter(|&&first| first < end as u32)?;
     let mut marks = vec![NEVER; end];
-    for (id, record) in records.iter().enumerate().skip(first) {
-        let operands = &module.index.resolved[record.operand_range()];
-        if VARIABLES.contains(&record.op) || operands.iter().any(|&used| marks.get(used as usize) == Some(&0)) {
-            marks[id] = 0;
+    for &variable in VARIABLES.iter().flat_map(|&op| module.alike(op).iter().take_while(|&&id| id < end as u32)) {
+        marks[variable as usize] = 0;
+    }
+    let references = &module.index.references;
+    let declarations = references[references.partition_point(|each| each.user.0 < *first)..].iter();
+    for reference in declarations.take_while(|each| each.user.0 < end as u32) {
+        if marks.get(reference.definition.0 as usize) == Some(&0) {
+            marks[reference.user.0 as usize] = 0;
         }
     }
     Some(marks)

@@ -85,10 +85,7 @@ fn reach_recursion_and_uses_follow_their_definitions() {
             assert_eq!(entry_points.call_tree(&graph, handle(root)).len(), trees[root].len());
             for variable in used.map(Id) {
                 assert!(uses.entry_points_using(&entry_points, variable).contains(&id));
-                assert_eq!(
-                    module.record(uses.first_use(&module, &graph, handle(root), variable).unwrap()).op,
-                    Op::Load
-                );
+                assert_eq!(module.record(uses.first_use(&graph, handle(root), variable).unwrap()).op, Op::Load);
             }
         }
     }
