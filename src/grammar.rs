@@ -273,6 +273,12 @@ pub struct Needs {
 }
 
 impl Needs {
+    /// Whether every module may use it.
+    #[inline]
+    pub fn is_nothing(&self) -> bool {
+        self.capabilities.range().is_empty() && self.version == Some(0x1_0000) && self.last_version.is_none()
+    }
+
     /// Any one of these capabilities enables it. A capability lists those that it implies.
     pub fn capabilities(&self) -> &'static [u32] {
         &WORDS[self.capabilities.range()]

@@ -56,7 +56,8 @@ impl Decorations {
 
     /// Indexes the module's decorations.
     pub fn new(module: &Module) -> Self {
-        let mut applied = Vec::new();
+        let count = ON_IDS.iter().chain(&ON_MEMBERS).map(|&op| module.alike(op).len()).sum();
+        let mut applied = Vec::with_capacity(count);
         for (ops, kind_at) in [(ON_IDS, 1), (ON_MEMBERS, 2)] {
             for (op, source) in ops.into_iter().flat_map(|op| module.alike_backwards(op).map(move |id| (op, id))) {
                 let range = module.record(source).operand_range();

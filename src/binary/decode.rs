@@ -35,6 +35,7 @@ struct Decoder<'w> {
     imports: HashMap<u32, Import>,
     /// How many instructions of each [`Role`] there have been. Those that need no ordinal stay at 0.
     ordinals: [u32; ROLES],
+    function: Id,
 }
 
 impl<'w> Module<'w> {
@@ -45,9 +46,15 @@ impl<'w> Module<'w> {
         };
         let header = read_header(&words);
         index.reset(if header.is_ok() { words.len() } else { 0 }, header.as_ref().map_or(0, |header| header.bound));
-        let mut templates = index.templates.take().unwrap_or_default();
-        let mut decoder =
-            Decoder { words: &words, index, errors: Vec::new(), imports: HashMap::new(), ordinals: [0; ROLES] };
+        let mut templates = Templates::next(index.templates.take());
+        let mut decoder = Decoder {
+            words: &words,
+            index,
+            errors: Vec::new(),
+            imports: HashMap::new(),
+            ordinals: [0; ROLES],
+            function: Id::ABSENT,
+        };
         match &header {
             Ok(_) => decoder.instructions(&mut templates),
             Err(cause) => {
@@ -84,68 +91,72 @@ fn read_header(words: &[u32]) -> Result<Header, Malformed> {
 impl Decoder<'_> {
     #[inline(never)]
     fn instructions(&mut self, templates: &mut Templates) {
-        let (mut start, mut block, mut function) = (HEADER_WORDS, Id::ABSENT, Id::ABSENT);
-        let mut rest = &self.words[start..];
+        let (mut start, mut block, module) = (HEADER_WORDS, Id::ABSENT, templates.module);
         let mut analysed;
-        while let Some(&first) = rest.first() {
-            let Some((words, after)) =
-                rest.split_at_checked((first >> 16) as usize).filter(|(words, _)| !words.is_empty())
-            else {
+        while let Some(rest @ &[first, ..]) = self.words.get(start..) {
+            let Some(words) = rest.get(..(first >> 16) as usize).filter(|words| !words.is_empty()) else {
                 return self.fail_framing(start, rest);
             };
             let id = Id(self.index.records.len() as u32);
             let key = Templates::key(words, first);
-            let fits = |template: &&Template| !template.is_special || has_whole_string(template, words);
-            let template = match templates.get(key).filter(fits) {
-                Some(template) => template,
-                None if self.errors.len() >= MAX_ERRORS => return,
-                None => {
-                    analysed = self.analyse(templates, key, start, words);
-                    &analysed
+            let mut template = templates.candidate(key);
+            if template.key != key || template.is_special && !has_whole_string(template, words) {
+                if self.errors.len() >= MAX_ERRORS {
+                    return;
                 }
-            };
-            block = select_unpredictable(template.role == Role::Label, id, block);
-            if template.is_special && matches!(template.role, Role::Opening | Role::Closing) {
-                (block, function) = (Id::ABSENT, if template.role == Role::Opening { id } else { function });
+                analysed = self.analyse(templates, key, start, words);
+                template = &mut analysed;
             }
-            self.record(template, start, words, (id, block, function));
-            function = select_unpredictable(template.role == Role::Closing, Id::ABSENT, function);
-            (start, rest) = (start + words.len(), after);
+            if template.noted_in != module {
+                template.noted_in = module;
+                self.index.note_first_uses(template.op, template.enumerant, id);
+            }
+            let mut function = self.function;
+            if template.is_special && template.string_at == 0 {
+                self.function = if template.role == Role::Opening { id } else { Id::ABSENT };
+                (block, function) = (Id::ABSENT, function.max(self.function));
+            }
+            block = select_unpredictable(template.role == Role::Label, id, block);
+            let head = rest.first_chunk().copied().unwrap_or_else(|| padded(rest));
+            self.record(template, start, head, (id, block, function));
+            start += words.len();
         }
     }
 
     #[inline(always)]
-    fn record(&mut self, template: &Template, start: usize, words: &[u32], (id, block, function): (Id, Id, Id)) {
-        let word = |at: u8| select_unpredictable(at != 0, words.get(usize::from(at)).copied().unwrap_or(0), 0);
-        let (type_id, result) = (word(template.type_at), word(template.result_at));
-        // The id 0 never has a definition, so it stands for both where the instruction has none.
-        let result_type = self.index.lookup(type_id);
-        if (result_type.0 == 0) & (template.type_at != 0) {
-            self.index.forward_types.push((id, type_id));
+    fn record(
+        &mut self,
+        template: &Template,
+        start: usize,
+        [_, second, third]: [u32; 3],
+        (id, block, function): (Id, Id, Id),
+    ) {
+        // The id 0 never has a definition, so it stands in where the instruction has no type or no result.
+        let result_type = self.index.lookup(second & template.type_mask);
+        if result_type.0 | !template.type_mask == 0 {
+            self.index.note_forward_type(id, second);
         }
-        if (result == 0) & (template.result_at != 0) {
+        let [in_second, in_third] = template.result_masks;
+        let result = second & in_second | third & in_third;
+        if result | !(in_second | in_third) == 0 {
             self.fail(start, Some(template.op), Malformed::ZeroResult);
+        } else {
+            let definition = id.0 | template.traits | result_type.0 & Definition::POINTER;
+            self.index.define(result, Definition(definition & (in_second | in_third)));
         }
-        let definition = id.0 | template.traits | result_type.0 & Definition::POINTER;
-        self.index.define(result, Definition(select_unpredictable(result != 0, definition, 0)));
 
         let here = (start as u64) << 32 | u64::from(id.0);
         let references = &mut self.index.references;
         let count = references.len() + usize::from(template.id_count);
         references.extend_from_slice(&template.ids.map(|at| Reference::unresolved(here + at)));
         references.truncate(count);
-        template.enumerant.into_iter().for_each(|enumerant| self.index.note_enumerant(enumerant, id));
 
-        let alike = &mut self.index.op_ranges[usize::from(template.op.0)].1;
-        *alike += 1;
-        if *alike == 1 {
-            self.index.first_of_each_op.push(id.0);
-        }
+        self.index.op_ranges[template.op].1 += 1;
         let ordinal = &mut self.ordinals[template.role as usize];
-        *ordinal += u32::from(matches!(template.role, Role::Label | Role::Type | Role::Opening));
+        *ordinal += u32::from(template.counts);
         self.index.records.push(Record {
-            operands: (start + usize::from(template.head)) as u32,
-            length: (words.len() - usize::from(template.head)) as u16,
+            operands: start as u32 + u32::from(template.head),
+            length: template.length,
             op: template.op,
             result,
             result_type: result_type.id(),
@@ -309,4 +320,10 @@ impl Decoder<'_> {
 fn has_whole_string(template: &Template, words: &[u32]) -> bool {
     let string = words.get(usize::from(template.string_at)..).unwrap_or_default();
     template.string_at == 0 || string_words(string) == Some(string.len())
+}
+
+/// The last words of a module, and zeros after them.
+#[cold]
+fn padded(rest: &[u32]) -> [u32; 3] {
+    std::array::from_fn(|at| rest.get(at).copied().unwrap_or(0))
 }

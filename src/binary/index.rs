@@ -1,5 +1,7 @@
 //! The arrays that the decoder fills.
 
+use std::ops::{Index, IndexMut};
+
 use hashbrown::HashMap;
 
 use super::Id;
@@ -88,6 +90,33 @@ impl Reference {
     }
 }
 
+/// A value for each operation, found without a bounds test.
+pub(crate) struct ByOp<T>(Box<[T; OP_SLOTS]>);
+
+const OP_SLOTS: usize = Op::COUNT.next_power_of_two();
+
+impl<T: Copy + Default> Default for ByOp<T> {
+    fn default() -> Self {
+        Self(vec![T::default(); OP_SLOTS].try_into().unwrap_or_else(|_| unreachable!("there are that many")))
+    }
+}
+
+impl<T> Index<Op> for ByOp<T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, op: Op) -> &T {
+        &self.0[usize::from(op.0) % OP_SLOTS]
+    }
+}
+
+impl<T> IndexMut<Op> for ByOp<T> {
+    #[inline(always)]
+    fn index_mut(&mut self, op: Op) -> &mut T {
+        &mut self.0[usize::from(op.0) % OP_SLOTS]
+    }
+}
+
 /// The index, apart from the words so that its memory can serve the next module.
 #[derive(Default)]
 pub(crate) struct Buffers {
@@ -103,7 +132,7 @@ pub(crate) struct Buffers {
     /// The instructions, grouped by operation and then in order.
     pub by_op: Vec<u32>,
     /// For each operation, its range of `by_op`. While decoding, the end counts its instructions.
-    pub op_ranges: Vec<(u32, u32)>,
+    pub op_ranges: ByOp<(u32, u32)>,
     /// The first instruction of each operation that occurs.
     pub first_of_each_op: Vec<u32>,
     /// Each enumerant that occurs, with its first user.
@@ -136,9 +165,8 @@ fn refill<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
 impl Buffers {
     pub(super) fn reset(&mut self, words: usize, bound: u32) {
         // These two tables are long and sparsely used, so only what the last module set is cleared.
-        self.op_ranges.resize(Op::COUNT, (0, 0));
         for first in self.first_of_each_op.drain(..) {
-            self.op_ranges[usize::from(self.records[first as usize].op.0)] = (0, 0);
+            self.op_ranges[self.records[first as usize].op] = (0, 0);
         }
         self.has_enumerant.resize(Enumerant::COUNT, false);
         for (enumerant, _) in self.enumerants.drain(..) {
@@ -194,6 +222,19 @@ impl Buffers {
         }
     }
 
+    #[inline(never)]
+    pub(super) fn note_first_uses(&mut self, op: Op, enumerant: Option<Enumerant>, user: Id) {
+        if self.op_ranges[op].1 == 0 {
+            self.first_of_each_op.push(user.0);
+        }
+        enumerant.into_iter().for_each(|enumerant| self.note_enumerant(enumerant, user));
+    }
+
+    #[cold]
+    pub(super) fn note_forward_type(&mut self, user: Id, result: u32) {
+        self.forward_types.push((user, result));
+    }
+
     /// Notes that the word at `position` is an id operand of `user`.
     #[inline]
     pub(super) fn refer(&mut self, user: Id, position: usize) {
@@ -204,13 +245,13 @@ impl Buffers {
     pub(super) fn finish(&mut self, words: &[u32]) {
         let mut start = 0;
         for &first in &self.first_of_each_op {
-            let range = &mut self.op_ranges[usize::from(self.records[first as usize].op.0)];
+            let range = &mut self.op_ranges[self.records[first as usize].op];
             (*range, start) = ((start, start), start + range.1);
         }
         self.by_op.resize(start as usize, 0);
-        let (ranges, by_op) = (&mut self.op_ranges[..], &mut self.by_op[..]);
+        let (ranges, by_op) = (&mut self.op_ranges, &mut self.by_op[..]);
         for (id, record) in (1..).zip(&self.records[1..]) {
-            let end = &mut ranges[usize::from(record.op.0)].1;
+            let end = &mut ranges[record.op].1;
             by_op[*end as usize] = id;
             *end += 1;
         }

@@ -109,7 +109,7 @@ impl<'w> Module<'w> {
     /// The same, as the numbers inside their [`Id`]s.
     #[inline]
     pub(crate) fn alike(&self, op: Op) -> &[u32] {
-        let (start, end) = self.index.op_ranges[usize::from(op.0)];
+        let (start, end) = self.index.op_ranges[op];
         &self.index.by_op[start as usize..end as usize]
     }
 

@@ -20,6 +20,8 @@ pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
     // One word more than any module, so that the decoder refuses an endless input.
     const MOST: u64 = spirule::binary::Module::MAX_WORDS as u64 * 4 + 4;
     bytes.clear();
+    // Most modules then take one read. Pages that stay untouched cost nothing.
+    bytes.reserve(1 << 20);
     let read = match is_stream(path) {
         true => io::stdin().take(MOST).read_to_end(bytes),
         false => std::fs::File::open(path).and_then(|file| file.take(MOST).read_to_end(bytes)),

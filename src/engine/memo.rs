@@ -14,6 +14,8 @@ const EMPTY: i64 = LEAST - 1;
 
 /// Recursion follows the module's depth, so it moves to a new piece of stack when this little is left.
 const STACK_RESERVE: usize = 96 * 1024;
+/// Finding the end of the stack is slow the first time, so it waits until recursion has taken this much.
+const STACK_UNWATCHED: usize = 24 * 1024;
 const STACK_PIECE: usize = 2 * 1024 * 1024;
 
 /// A definition can recurse on numbers without end. No descent through a module needs more levels than this for each
@@ -175,7 +177,9 @@ impl<'f> Memo<'f> {
         let levels = self.levels_left.get();
         if levels > 0 {
             self.levels_left.set(levels - 1);
-            place.set(stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, compute));
+            let is_shallow =
+                std::ptr::from_ref(self).addr().abs_diff(std::ptr::from_ref(&levels).addr()) < STACK_UNWATCHED;
+            place.set(if is_shallow { compute() } else { stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, compute) });
             self.levels_left.set(levels);
         }
     }

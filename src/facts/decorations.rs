@@ -2,34 +2,61 @@
 
 use std::ops::Range;
 
+use bumpalo::Bump;
+
 use super::{Facts, Handle, List, int};
 use crate::analysis::{Applied, Decorations};
 use crate::binary::{Id, Module, string_words};
 
 /// A decoration's handle is its position among [`Decorations::all`], from 1.
-pub(super) struct IndexedDecorations {
+pub(super) struct IndexedDecorations<'m> {
     pub analysis: Decorations,
     /// 1, 2, 3 and so on, of which any range is a list.
-    handles: Vec<u32>,
-    by_kind: Vec<u32>,
+    handles: &'m [u32],
+    /// Each kind that occurs, with its handles.
+    by_kind: &'m [(u32, &'m [u32])],
+    /// The [`kind_bit`] of each. Rules mostly ask for decorations that the module does not have.
+    kinds: u128,
 }
 
-impl IndexedDecorations {
-    pub fn new(module: &Module) -> Self {
+#[inline(always)]
+fn kind_bit(kind: u32) -> u128 {
+    // The core's kinds get a bit each, and the rest share the other half.
+    1 << if kind < 64 { kind } else { 64 + kind % 61 }
+}
+
+impl<'m> IndexedDecorations<'m> {
+    pub fn new(module: &Module, arena: &'m Bump) -> Self {
         let analysis = Decorations::new(module);
-        let handles: Vec<u32> = (1..=analysis.all().len() as u32).collect();
-        let mut keyed: Vec<u64> =
-            analysis.all().iter().zip(1..).map(|(each, handle)| u64::from(each.kind) << 32 | handle).collect();
+        let all = analysis.all();
+        let handles = arena.alloc_slice_fill_with(all.len(), |at| at as u32 + 1);
+        let keyed = arena.alloc_slice_fill_with(all.len(), |at| u64::from(all[at].kind) << 32 | (at as u64 + 1));
         keyed.sort_unstable();
-        Self { analysis, handles, by_kind: keyed.into_iter().map(|key| key as u32).collect() }
+        let mut by_kind = bumpalo::collections::Vec::with_capacity_in(all.len().min(16), arena);
+        for alike in keyed.chunk_by(|a, b| a >> 32 == b >> 32) {
+            by_kind.push(((alike[0] >> 32) as u32, &*arena.alloc_slice_fill_iter(alike.iter().map(|&key| key as u32))));
+        }
+        let kinds = by_kind.iter().fold(0, |kinds, (kind, _)| kinds | kind_bit(*kind));
+        Self { analysis, handles, by_kind: by_kind.into_bump_slice(), kinds }
     }
 
-    fn kind(&self, handle: u32) -> u32 {
-        self.analysis.all()[handle as usize - 1].kind
+    #[inline(always)]
+    fn may_have(&self, kind: i64) -> bool {
+        self.kinds & kind_bit(kind as u32) != 0
+    }
+
+    fn find(&self, target: Id, member: Option<u32>, kind: i64) -> Handle {
+        let range = self.analysis.range(target);
+        let own = &self.analysis.all()[range.clone()];
+        let start = if member.is_none() { 0 } else { own.partition_point(|each| each.member < member) };
+        let found =
+            own[start..].iter().take_while(|each| each.member == member).position(|each| i64::from(each.kind) == kind);
+        Handle(found.map_or(0, |at| (range.start + start + at) as u32 + 1))
     }
 }
 
 /// The member that rules ask about. One that no struct can have finds nothing.
+#[inline(always)]
 fn member_number(member: i64) -> Option<u32> {
     (member != super::ABSENT).then(|| member.try_into().unwrap_or(u32::MAX))
 }
@@ -37,8 +64,7 @@ fn member_number(member: i64) -> Option<u32> {
 impl<'m> Facts<'m> {
     /// The handles of each kind of decoration that occurs.
     pub fn decorations_by_kind(&self) -> impl Iterator<Item = (u32, &[u32])> {
-        let all = &self.decorations;
-        all.by_kind.chunk_by(|a, b| all.kind(*a) == all.kind(*b)).map(|alike| (all.kind(alike[0]), alike))
+        self.decorations.by_kind.iter().copied()
     }
 
     #[inline(always)]
@@ -106,22 +132,20 @@ impl<'m> Facts<'m> {
         List::of(&self.decorations.handles[self.decorations.analysis.range(x)])
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find_decoration(&self, x: Id, kind: i64) -> Handle {
-        let range = self.decorations.analysis.range(x);
-        let mut own = self.decorations.analysis.all()[range.clone()].iter().take_while(|each| each.member.is_none());
-        Handle(own.position(|each| i64::from(each.kind) == kind).map_or(0, |at| (range.start + at) as u32 + 1))
+        self.find_member_decoration(x, super::ABSENT, kind)
     }
 
+    #[inline(always)]
     pub fn find_member_decoration(&self, t: Id, member: i64, kind: i64) -> Handle {
-        let mut handles = self.member_decorations(t, member).words().iter().copied();
-        Handle(handles.find(|&handle| i64::from(self.decorations.kind(handle)) == kind).unwrap_or(0))
+        if self.decorations.may_have(kind) { self.decorations.find(t, member_number(member), kind) } else { Handle(0) }
     }
 
+    #[inline]
     pub fn every_decoration(&self, kind: i64) -> List<'_> {
-        let all = &self.decorations;
-        let from = &all.by_kind[all.by_kind.partition_point(|&handle| i64::from(all.kind(handle)) < kind)..];
-        List::of(&from[..from.partition_point(|&handle| i64::from(all.kind(handle)) == kind)])
+        let by_kind = if self.decorations.may_have(kind) { self.decorations.by_kind } else { &[] };
+        by_kind.iter().find(|(own, _)| i64::from(*own) == kind).map_or(List::EMPTY, |(_, handles)| List::of(handles))
     }
 
     pub fn group_expansion_cut_short(&self) -> bool {

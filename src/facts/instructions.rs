@@ -242,8 +242,23 @@ impl<'m> Facts<'m> {
         List::of(self.uses.get_or_init(|| crate::analysis::Uses::new(self.module)).users(x))
     }
 
+    pub fn first_value(&self, t: Id) -> Id {
+        let index = || {
+            let mut firsts = vec![Id::ABSENT; self.module.type_count + 1];
+            for (id, record) in self.records.iter().enumerate().rev() {
+                let ty = self.record(record.result_type);
+                firsts[if ty.op.declares_type() { ty.ordinal as usize } else { 0 }] = Id(id as u32);
+            }
+            firsts
+        };
+        let ty = self.record(t);
+        if ty.op.declares_type() { self.first_values.get_or_init(index)[ty.ordinal as usize] } else { Id::ABSENT }
+    }
+
     pub fn every(&self, opcodes: List) -> List<'_> {
-        let groups = || opcodes.raw().map(|op| self.module.alike(Op(op as u16))).filter(|alike| !alike.is_empty());
+        let groups = || {
+            opcodes.entries::<i64>().map(|(_, op)| self.module.alike(Op(op as u16))).filter(|alike| !alike.is_empty())
+        };
         let (first, total) = groups().fold((&[][..], 0), |(_, total), alike| (alike, total + alike.len()));
         if first.len() == total {
             return List::of(first);

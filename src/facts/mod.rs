@@ -21,7 +21,7 @@ pub(crate) use value::{ABSENT, Handle, List, Scalar, int};
 
 use crate::Options;
 use crate::analysis::Uses;
-use crate::binary::{Module, Record};
+use crate::binary::{Id, Module, Record};
 
 /// The elements of long lists, by [`List::identity`].
 type SearchedLists = HashMap<(usize, u32, u16), HashSet<i64>>;
@@ -41,10 +41,12 @@ pub(crate) struct Facts<'m> {
 
     capabilities: module::Declared,
     extensions: module::Declared,
-    decorations: decorations::IndexedDecorations,
+    decorations: decorations::IndexedDecorations<'m>,
     calls: calls::Calls,
     control_flow: control_flow::ControlFlow,
     uses: OnceCell<Uses>,
+    /// By the type's ordinal.
+    first_values: OnceCell<Vec<Id>>,
     searched_lists: RefCell<SearchedLists>,
 }
 
@@ -60,10 +62,11 @@ impl<'m> Facts<'m> {
             resolved: &module.index.resolved,
             capabilities: module::Declared::capabilities(module),
             extensions: module::Declared::extensions(module),
-            decorations: decorations::IndexedDecorations::new(module),
+            decorations: decorations::IndexedDecorations::new(module, arena),
             calls: calls::Calls::default(),
             control_flow: control_flow::ControlFlow::default(),
             uses: OnceCell::new(),
+            first_values: OnceCell::new(),
             searched_lists: RefCell::default(),
         }
     }

@@ -167,6 +167,16 @@ impl<'m> Facts<'m> {
         self.options.environment.is_embedded()
     }
 
+    #[inline]
+    pub fn op_is_universal(&self, opcode: i64) -> bool {
+        op_needs(opcode).is_some_and(Needs::is_nothing)
+    }
+
+    #[inline]
+    pub fn is_universal(&self, e: Handle) -> bool {
+        enumerant_of(e).is_some_and(|e| e.needs().is_nothing())
+    }
+
     pub fn op_capabilities(&self, opcode: i64) -> List<'m> {
         List::of(op_needs(opcode).map_or(&[], Needs::capabilities))
     }

@@ -1,10 +1,11 @@
 //! The operands that refer to something defined in another block.
 
 use super::{Block, Cfg};
-use crate::analysis::Function;
 use crate::analysis::lists::Lists;
 use crate::binary::{Id, Module, Reference};
 use crate::grammar::Op;
+
+const BATCH: usize = 32;
 
 /// For each block, its operands whose definition is a function, or is part of a function and outside the block. Its
 /// own function's labels, parameters and first block are left out, since those are in reach of every block. A use is
@@ -17,29 +18,45 @@ impl FarUses {
     /// Finds them in one pass over the references.
     pub fn new(module: &Module, cfg: &Cfg) -> Self {
         let references = &module.index.references;
-        // Few references are far, and no branch could predict which, so they are first sifted without one.
-        let (mut distant, mut count) = (vec![0u32; references.len() + 1], 0);
-        let mut at = 0;
-        for function in module.alike(Op::Function).iter().map(|&function| Id(function)) {
-            let blocks = cfg.blocks(Function::holding(module, function));
-            let (Some(&first), Some(&last)) = (blocks.first(), blocks.last()) else { continue };
-            let end_of = |label: u32| cfg.last(Block::labelled(module, Id(label)));
-            let (in_reach, end) = (end_of(first).0 - function.0, end_of(last));
-            at += references[at..].partition_point(|each| each.user.0 < first);
-            while let Some(&Reference { user, definition: Id(used) }) =
-                references.get(at).filter(|each| each.user <= end)
-            {
-                at += 1;
-                let (label, record) = (module.record(user).block.0, module.record(Id(used)));
-                let is_near = (record.block.0 == label) | (used.wrapping_sub(function.0 + 1) < in_reach);
-                let is_own_label = (record.block.0 == used) & (record.function == function);
-                distant[count] = at as u32;
-                count += usize::from(record.function.is_present() & !is_near & !is_own_label);
+        let first_function = module.alike(Op::Function).first().copied().unwrap_or_default();
+        let mut by_block = Lists::with_capacity(cfg.all().len() + 1, 0);
+        by_block.close();
+        let (mut at, mut function, mut in_reach) = (0, Id::ABSENT, 0);
+        for block in cfg.all() {
+            let (label, last) = (cfg.label(block).0, cfg.last(block).0);
+            if std::mem::replace(&mut function, module.record(Id(label)).function) != function {
+                in_reach = if function.is_present() { last - function.0 } else { 0 };
+                at += references[at..].partition_point(|each| each.user.0 < label);
             }
+            // No branch could predict which references lead elsewhere, so they are sifted without one, in batches.
+            let mut sifted = [0; BATCH];
+            let mut is_full = true;
+            while is_full {
+                let (start, mut count) = (at, 0);
+                for &Reference { definition: Id(used), .. } in
+                    references[at..].iter().take(BATCH).take_while(|each| each.user.0 <= last)
+                {
+                    at += 1;
+                    sifted[count % BATCH] = at as u32;
+                    let is_near =
+                        (used.wrapping_sub(label) <= last - label) | (used.wrapping_sub(function.0 + 1) < in_reach);
+                    count += usize::from((used >= first_function) & !is_near);
+                }
+                for &far_use in &sifted[..count] {
+                    let (user, used) = Self::ends(module, far_use);
+                    let record = module.record(used);
+                    if record.function.is_present()
+                        && (record.op != Op::Label || record.function != function)
+                        && user.0 > label
+                    {
+                        by_block.push(far_use);
+                    }
+                }
+                is_full = at - start == BATCH;
+            }
+            by_block.close();
         }
-        let holder = |&far_use: &u32| (Block::holding(module, Self::ends(module, far_use).0).0, far_use);
-        let pairs: Vec<(u32, u32)> = distant[..count].iter().map(holder).collect();
-        Self { by_block: Lists::group(cfg.all().len() + 1, &pairs) }
+        Self { by_block }
     }
 
     /// The uses in a block, in order.
