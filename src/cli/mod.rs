@@ -29,6 +29,7 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Validate modules
     Val(validate::Arguments),
