@@ -40,5 +40,35 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     library.push("build.rs".into());
     let build = fingerprint::of(library, &[spirule_compiler::FINGERPRINT.as_bytes(), &inputs])?;
     println!("cargo::rustc-env=SPIRULE_BUILD={build}");
+    link_command_statically(&out)
+}
+
+/// Loading glibc takes a quarter of a typical run, so a native release build of the command links it statically where
+/// the toolchain can. `-C target-feature=+crt-static` would do the same, but to the whole workspace, and it rules out
+/// the shared libspirule.
+fn link_command_statically(out: &Path) -> Result<(), Box<dyn std::error::Error>> {
+    println!("cargo::rerun-if-env-changed=SPIRULE_DYNAMIC");
+    let target = env::var("TARGET")?;
+    let is_plain_build = target == env::var("HOST")? && env::var("CARGO_ENCODED_RUSTFLAGS")?.is_empty();
+    let is_wanted = env::var("PROFILE")? == "release" && env::var_os("SPIRULE_DYNAMIC").is_none();
+    let has = |file: &str| {
+        let found = std::process::Command::new("cc").arg(format!("-print-file-name={file}")).output();
+        found.is_ok_and(|found| found.stdout.starts_with(b"/"))
+    };
+    if !(is_wanted
+        && is_plain_build
+        && target.ends_with("linux-gnu")
+        && ["libc.a", "libm.a", "libgcc_eh.a", "rcrt1.o"].into_iter().all(has))
+    {
+        return Ok(());
+    }
+    // rustc asks for the shared libraries by name. These linker scripts are found first, and name the archives.
+    let scripts = out.join("static");
+    fs::create_dir_all(&scripts)?;
+    for library in ["c", "m", "gcc_s", "util", "rt", "pthread", "dl"] {
+        fs::write(scripts.join(format!("lib{library}.so")), "GROUP(-l:libm.a -l:libc.a -l:libgcc_eh.a -l:libgcc.a)")?;
+    }
+    println!("cargo::rustc-link-arg-bins=-L{}", scripts.display());
+    println!("cargo::rustc-link-arg-bins=-static-pie");
     Ok(())
 }

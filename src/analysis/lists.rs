@@ -72,6 +72,11 @@ impl Lists {
         }
     }
 
+    /// Sorts a sole list.
+    pub fn sort_items(&mut self) {
+        self.items.sort_unstable();
+    }
+
     pub fn items(&self) -> &[u32] {
         &self.items
     }

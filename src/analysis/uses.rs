@@ -1,52 +1,41 @@
 //! Which instructions refer to each definition.
 
+use super::lists::Lists;
 use crate::binary::{Id, Module};
-use crate::grammar::Form;
+use crate::grammar::{Form, Op};
 
-/// The users of every definition.
-pub struct Uses {
-    users: Vec<u32>,
-    /// Where each [`Id`]'s users start.
-    starts: Vec<u32>,
-}
+/// The users of either the types and imports, or of all other definitions. Most questions are about the latter, and
+/// those need no pass over the instructions.
+pub struct Uses(Lists);
 
 impl Uses {
-    /// Indexes every operand and result type, in two passes.
-    pub fn new(module: &Module) -> Self {
-        let mut starts = vec![0u32; module.index.records.len() + 1];
-        Self::each_use(module, |used, _| starts[used] += 1);
-        let mut total = 0;
-        for start in &mut starts {
-            total += *start;
-            *start = total;
-        }
-        let mut users = vec![0; total as usize];
-        Self::each_use(module, |used, user| {
-            starts[used] -= 1;
-            users[starts[used] as usize] = user;
-        });
-        Self { users, starts }
+    /// Whether a definition can be used other than as an operand: as a result type, or as an instruction's set.
+    pub fn has_implicit_users(op: Op) -> bool {
+        op.declares_type() || op == Op::ExtInstImport
     }
 
-    /// Visits each pair of a definition and a user once, last user first.
-    fn each_use(module: &Module, mut visit: impl FnMut(usize, u32)) {
-        let mut latest_user = vec![0u32; module.index.records.len()];
+    /// Indexes every operand, and with `implicit` every result type and set too.
+    pub fn new(module: &Module, implicit: bool) -> Self {
         let (records, resolved) = (&module.index.records, &module.index.resolved);
-        for user in (1..=module.count).rev() {
-            let record = &records[user];
-            // The word before an extended instruction's number is its set.
-            let set = matches!(record.op.form(), Form::Extended(_)).then(|| resolved[record.operands as usize - 2]);
-            for used in resolved[record.operand_range()].iter().copied().chain(set).chain([record.result_type.0]) {
-                if used != 0 && std::mem::replace(&mut latest_user[used as usize], user as u32) != user as u32 {
-                    visit(used as usize, user as u32);
-                }
+        let mut pairs: Vec<(u32, u32)> =
+            module.index.references.iter().map(|each| (each.definition.0, each.user.0)).collect();
+        if implicit {
+            for (user, record) in (1..).zip(&records[1..=module.count]) {
+                // The word before an extended instruction's number is its set.
+                let set = matches!(record.op.form(), Form::Extended(_)).then(|| resolved[record.operands as usize - 2]);
+                pairs.extend(
+                    set.into_iter().chain([record.result_type.0]).filter(|&used| used != 0).map(|used| (used, user)),
+                );
             }
+            pairs.sort_by_key(|(_, user)| *user);
         }
+        let mut latest_user = vec![0; records.len()];
+        pairs.retain(|&(used, user)| std::mem::replace(&mut latest_user[used as usize], user) != user);
+        Self(Lists::group(records.len(), &pairs))
     }
 
     /// The instructions that refer to a definition, in order, as [`Id::from_number`] counts them.
     pub fn users(&self, definition: Id) -> &[u32] {
-        let at = definition.0 as usize;
-        &self.users[self.starts[at] as usize..self.starts[at + 1] as usize]
+        self.0.get(definition.0)
     }
 }

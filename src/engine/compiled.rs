@@ -35,5 +35,5 @@ fn has_bit<const N: usize>(bits: &[u64; N], op: u16) -> bool {
 /// Goes through a written list without building it.
 #[inline(always)]
 fn present<T: Scalar, const N: usize>(elements: [T; N]) -> impl Iterator<Item = (i64, T)> {
-    (0..).zip(elements).filter(|(_, element)| element.raw() != T::ABSENT)
+    (0..).zip(elements).filter(|(_, element)| element.is_there())
 }

@@ -102,7 +102,7 @@ impl<'f> Interpreter<'f, '_> {
     }
 
     fn raw(&mut self, value: Value<'f>) -> i64 {
-        if let Value::List(list) = value { self.memo.intern_list(list) } else { value.get() }
+        if let Value::List(list) = value { self.memo.list_key(list) } else { value.get() }
     }
 
     /// Puts the values on the stack, and gives their start.
@@ -193,10 +193,10 @@ impl<'f> Interpreter<'f, '_> {
             let value = self.evaluate(part);
             raws.push(self.raw(value));
         }
-        if let Node::List(_) = expr.node {
-            Value::List(self.facts.list(raws))
-        } else {
-            Value::Scalar(self.memo.intern(&raws))
+        match expr.ty {
+            Ty::List(_) => Value::List(self.facts.list(raws)),
+            Ty::Record(_) => Value::Scalar(self.memo.intern(&raws)),
+            _ => Value::Scalar(self.memo.key(&raws)),
         }
     }
 

@@ -138,7 +138,7 @@ impl<'f> Memo<'f> {
 
     #[inline(always)]
     pub fn for_arguments(&self, cache: u16, arguments: &[i64]) -> &'f Cell<i64> {
-        self.for_key(cache, if let [only] = arguments { *only } else { self.intern(arguments) })
+        self.for_key(cache, if let [only] = arguments { *only } else { self.key(arguments) })
     }
 
     fn for_key(&self, cache: u16, key: i64) -> &'f Cell<i64> {
@@ -199,8 +199,14 @@ impl<'f> Memo<'f> {
         i64::from(entry.get().1) + 1
     }
 
-    pub fn intern_list(&self, list: List) -> i64 {
-        self.intern(self.facts.arena.alloc_slice_fill_iter(list.raw()))
+    /// The same number for equal tuples, which cannot be taken apart again. Most are small enough to be their own.
+    #[inline(always)]
+    pub fn key(&self, tuple: &[i64]) -> i64 {
+        packed(tuple.iter().copied()).unwrap_or_else(|| self.intern(tuple))
+    }
+
+    pub fn list_key(&self, list: List) -> i64 {
+        packed(list.raw()).unwrap_or_else(|| self.intern(self.facts.arena.alloc_slice_fill_iter(list.raw())))
     }
 
     /// One field of a record.
@@ -209,4 +215,16 @@ impl<'f> Memo<'f> {
         let tuples = self.tuples.borrow();
         T::from_raw(tuples.all.get((record.0 as usize).wrapping_sub(1)).map_or(ABSENT, |tuple| tuple[field]))
     }
+}
+
+/// Up to four small numbers, and how many they are, as one number that no interned tuple has.
+#[inline(always)]
+fn packed(mut parts: impl ExactSizeIterator<Item = i64>) -> Option<i64> {
+    let length = parts.len();
+    let bits = *[0, 56, 28, 19, 14].get(length)?;
+    let joined = parts.try_fold(0, |joined, part| {
+        let part = if part == ABSENT { 0 } else { u64::try_from(part).ok()? + 1 };
+        (part >> bits == 0).then_some(joined << bits | part)
+    })?;
+    Some(-1 - (joined << 3 | length as u64) as i64)
 }

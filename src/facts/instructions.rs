@@ -2,7 +2,8 @@
 
 use spirule_compiler::ir::LEAST;
 
-use super::{ABSENT, Facts, List, int};
+use super::{ABSENT, Facts, Handle, List, int};
+use crate::analysis::Uses;
 use crate::binary::{Definition, Id, Record, string_words};
 use crate::grammar::{Form, Kind, Op};
 
@@ -239,7 +240,8 @@ impl<'m> Facts<'m> {
     }
 
     pub fn users(&self, x: Id) -> List<'_> {
-        List::of(self.uses.get_or_init(|| crate::analysis::Uses::new(self.module)).users(x))
+        let implicit = Uses::has_implicit_users(self.record(x).op);
+        List::of(self.uses[usize::from(implicit)].get_or_init(|| Uses::new(self.module, implicit)).users(x))
     }
 
     pub fn first_value(&self, t: Id) -> Id {
@@ -256,16 +258,22 @@ impl<'m> Facts<'m> {
     }
 
     pub fn every(&self, opcodes: List) -> List<'_> {
-        let groups = || {
-            opcodes.entries::<i64>().map(|(_, op)| self.module.alike(Op(op as u16))).filter(|alike| !alike.is_empty())
-        };
-        let (first, total) = groups().fold((&[][..], 0), |(_, total), alike| (alike, total + alike.len()));
-        if first.len() == total {
-            return List::of(first);
+        let (mut found, mut merged) = (&[][..], bumpalo::collections::Vec::new_in(self.arena));
+        for (_, op) in opcodes.entries::<Handle>() {
+            match self.module.alike(Op(op.0 as u16)) {
+                [] => {}
+                alike if found.is_empty() => found = alike,
+                alike => {
+                    merged.reserve(found.len() + alike.len() + 16);
+                    merged.extend_from_slice_copy(alike);
+                }
+            }
         }
-        let mut found = bumpalo::collections::Vec::with_capacity_in(total, self.arena);
-        groups().for_each(|alike| found.extend_from_slice_copy(alike));
-        found.sort_unstable();
-        List::of(found.into_bump_slice())
+        if merged.is_empty() {
+            return List::of(found);
+        }
+        merged.extend_from_slice_copy(found);
+        merged.sort_unstable();
+        List::of(merged.into_bump_slice())
     }
 }

@@ -27,7 +27,7 @@ impl<'f, T: Scalar> Builder<'f, T> {
     /// Adds an element, unless it is absent.
     #[inline]
     pub fn push(&mut self, element: T) {
-        if element.raw() != T::ABSENT {
+        if element.is_there() {
             self.push_raw(element.raw());
         }
     }
@@ -82,7 +82,7 @@ impl<'f> Keyed<'f> {
 
     #[inline]
     pub fn push<K: Scalar>(&mut self, key: K, element: impl Scalar) {
-        if key.raw() != K::ABSENT {
+        if key.is_there() {
             self.0.push_raw(key.raw());
             self.0.push_raw(element.raw());
         }
@@ -155,6 +155,12 @@ impl Facts<'_> {
         self.raw_list(T::WIDE, elements.into_iter().map(T::raw))
     }
 
+    /// A written list of ids or handles.
+    #[inline]
+    pub fn narrow_list<const N: usize>(&self, words: [u32; N]) -> List<'_> {
+        List::of(self.arena.alloc(words))
+    }
+
     pub fn text(&self, text: &str) -> List<'_> {
         let words = self.arena.alloc_slice_fill_copy(text.len() / 4 + 1, 0u32);
         bytemuck::cast_slice_mut(words)[..text.len()].copy_from_slice(text.as_bytes());
@@ -168,7 +174,7 @@ impl Facts<'_> {
         loop {
             next.entries::<T>().filter(|(_, each)| seen.insert(each.raw())).for_each(|(_, each)| found.push(each));
             let element: T = List::strided(&found.words[..found.length], 1 + usize::from(T::WIDE), T::WIDE).at(visited);
-            if element.raw() == T::ABSENT {
+            if !element.is_there() {
                 return found.finish();
             }
             (next, visited) = (neighbours(element), visited + 1);

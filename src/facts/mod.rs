@@ -44,7 +44,8 @@ pub(crate) struct Facts<'m> {
     decorations: decorations::IndexedDecorations<'m>,
     calls: calls::Calls,
     control_flow: control_flow::ControlFlow,
-    uses: OnceCell<Uses>,
+    /// Without and with implicit users.
+    uses: [OnceCell<Uses>; 2],
     /// By the type's ordinal.
     first_values: OnceCell<Vec<Id>>,
     searched_lists: RefCell<SearchedLists>,
@@ -65,7 +66,7 @@ impl<'m> Facts<'m> {
             decorations: decorations::IndexedDecorations::new(module, arena),
             calls: calls::Calls::default(),
             control_flow: control_flow::ControlFlow::default(),
-            uses: OnceCell::new(),
+            uses: Default::default(),
             first_values: OnceCell::new(),
             searched_lists: RefCell::default(),
         }

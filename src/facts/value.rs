@@ -19,6 +19,11 @@ pub(crate) trait Scalar: Copy {
 
     fn raw(self) -> i64;
     fn from_raw(raw: i64) -> Self;
+
+    #[inline(always)]
+    fn is_there(self) -> bool {
+        self.raw() != Self::ABSENT
+    }
 }
 
 impl Scalar for i64 {
@@ -182,7 +187,7 @@ impl<T: Scalar> Iterator for Entries<'_, T> {
         loop {
             let element: T = self.list.starting_at(self.word)?;
             (self.word, self.position) = (self.word + usize::from(self.list.stride), self.position + 1);
-            if element.raw() != T::ABSENT {
+            if element.is_there() {
                 return Some((self.position - 1, element));
             }
         }

@@ -9,6 +9,9 @@ use crate::ir::{Aggregate, Clause, Comparison, Expr, Node, Repr, Ty};
 /// A set of more separate runs of operations than this is tested through a table of bits.
 const MAX_RUNS: usize = 3;
 
+/// A loop whose body has fewer characters than this may be unrolled.
+const MAX_UNROLLED: usize = 700;
+
 pub struct Printer<'c> {
     pub compiled: &'c Compiled,
     /// What the printed code refers to.
@@ -48,7 +51,7 @@ impl<'c> Printer<'c> {
             Repr::Int => value,
             Repr::Bool => format!("({value} as i64)"),
             Repr::Id | Repr::Handle => format!("({value}.0 as i64)"),
-            Repr::List => format!("m.intern_list({value})"),
+            Repr::List => format!("m.list_key({value})"),
         }
     }
 
@@ -128,10 +131,16 @@ impl<'c> Printer<'c> {
                     .collect();
                 format!("(match {row}.0 {{ {arms}_ => {otherwise} }})")
             }
+            Node::List(elements)
+                if elements.iter().all(|element| matches!(element.ty.repr(), Repr::Id | Repr::Handle)) =>
+            {
+                format!("f.narrow_list([{}.0])", self.joined(elements, ".0, ", Self::print))
+            }
             Node::List(elements) => format!("f.list([{}])", self.joined(elements, ", ", Self::print)),
             Node::At(parts) => {
                 format!("{}.at::<{}>({})", self.print(&parts[0]), rust_type(repr), self.print(&parts[1]))
             }
+            Node::Intern(parts) if repr == Repr::Int => format!("m.key(&[{}])", self.joined(parts, ", ", Self::raw)),
             Node::Intern(parts) => {
                 format!("{}::from_raw(m.intern(&[{}]))", rust_type(repr), self.joined(parts, ", ", Self::raw))
             }
@@ -161,6 +170,18 @@ impl<'c> Printer<'c> {
             Clause::Let(slot, value) => format!("let v{slot} = {}; {inner}", self.print(value)),
             Clause::Range { item, start, end } => {
                 format!("for v{item} in range({}, {}) {{ {inner} }}", self.print(start), self.print(end))
+            }
+            // A short written list is unrolled, so that its absent elements cost nothing.
+            Clause::For { position: None, item, list: Expr { node: Node::List(elements), .. } }
+                if inner.len() < MAX_UNROLLED =>
+            {
+                let present = elements
+                    .iter()
+                    .filter(|element| element.ty == Ty::Bool || element.constant() != Some(element.ty.repr().absent()));
+                let step = |element: &Expr| {
+                    format!("{{ let v{item} = {}; if v{item}.is_there() {{ {inner} }} }}", self.print(element))
+                };
+                present.map(step).collect()
             }
             Clause::For { position, item, list } => {
                 let position = position.map_or("_".to_owned(), |slot| format!("v{slot}"));

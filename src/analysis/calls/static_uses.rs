@@ -29,8 +29,9 @@ impl StaticUses {
     pub fn new(module: &Module, graph: &CallGraph, entry_points: &EntryPoints) -> Self {
         let mut uses = Self::default();
         let Some(mut last_user) = mark_carriers(module, graph) else { return uses };
-        uses.limit = last_user.len();
-        uses.direct = Lists::with_capacity(graph.count(), 0);
+        uses.limit = last_user.len() - 1;
+        uses.direct = Lists::with_capacity(graph.count(), 16);
+        uses.users.reserve(16);
         uses.direct.close();
         let mut pending = Vec::new();
         let mut references = &module.index.references[..];
@@ -39,7 +40,7 @@ impl StaticUses {
             references = &references[references.partition_point(|each| each.user < start)..];
             let length = references.partition_point(|each| module.record(each.user).function == start);
             for &Reference { user, definition: Id(used) } in &references[..length] {
-                if *last_user.get(used as usize).unwrap_or(&NEVER) >= function.0 {
+                if last_user[(used as usize).min(uses.limit)] >= function.0 {
                     continue;
                 }
                 pending.push(used);
@@ -53,7 +54,7 @@ impl StaticUses {
                         uses.direct.push(used);
                         uses.users.push(user);
                     }
-                    pending.extend(&module.index.resolved[record.operand_range()]);
+                    pending.extend(module.index.resolved[record.operand_range()].iter().filter(|&&inner| inner != 0));
                 }
             }
             uses.direct.close();
@@ -99,6 +100,12 @@ impl StaticUses {
     /// Unites the direct uses over each entry point's call tree. Entry points go down the graph 64 at a time, one bit
     /// each, so that functions which many of them share are not walked for each.
     fn gather(&self, graph: &CallGraph, entry_points: &EntryPoints) -> Lists {
+        // Most shaders are one function, whose own uses are all that there are.
+        if graph.count() == 2 {
+            let mut own = self.direct.clone();
+            own.sort_items();
+            return if entry_points.all().is_empty() { Lists::default() } else { own };
+        }
         let roots: Vec<Function> = graph.all().filter(|&root| !entry_points.declared(root).is_empty()).collect();
         let mut walk = Walk::new(graph);
         let (mut reached, mut used, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
@@ -144,12 +151,13 @@ impl StaticUses {
 /// Marks an instruction that leads to no variable. It is above every function's number.
 const NEVER: u32 = u32::MAX;
 
-/// By [`Id`]: 0 for a module-scope variable or what refers to one, and else [`NEVER`].
+/// By [`Id`]: 0 for a module-scope variable or what refers to one, and else [`NEVER`]. One more stands for all
+/// that follow the declarations.
 fn mark_carriers(module: &Module, graph: &CallGraph) -> Option<Vec<u32>> {
     let end = graph.definition(graph.all().next()?).0 as usize;
     let first =
         VARIABLES.iter().filter_map(|&op| module.alike(op).first()).min().filter(|&&first| first < end as u32)?;
-    let mut marks = vec![NEVER; end];
+    let mut marks = vec![NEVER; end + 1];
     for &variable in VARIABLES.iter().flat_map(|&op| module.alike(op).iter().take_while(|&&id| id < end as u32)) {
         marks[variable as usize] = 0;
     }

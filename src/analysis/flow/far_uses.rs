@@ -5,8 +5,6 @@ use crate::analysis::lists::Lists;
 use crate::binary::{Id, Module, Reference};
 use crate::grammar::Op;
 
-const BATCH: usize = 32;
-
 /// For each block, its operands whose definition is a function, or is part of a function and outside the block. Its
 /// own function's labels, parameters and first block are left out, since those are in reach of every block. A use is
 /// its place among the module's references, from 1, and 0 is none.
@@ -22,37 +20,37 @@ impl FarUses {
         let mut by_block = Lists::with_capacity(cfg.all().len() + 1, 0);
         by_block.close();
         let (mut at, mut function, mut in_reach) = (0, Id::ABSENT, 0);
+        let mut sifted = vec![0; 64];
         for block in cfg.all() {
             let (label, last) = (cfg.label(block).0, cfg.last(block).0);
             if std::mem::replace(&mut function, module.record(Id(label)).function) != function {
                 in_reach = if function.is_present() { last - function.0 } else { 0 };
                 at += references[at..].partition_point(|each| each.user.0 < label);
             }
-            // No branch could predict which references lead elsewhere, so they are sifted without one, in batches.
-            let mut sifted = [0; BATCH];
-            let mut is_full = true;
-            while is_full {
-                let (start, mut count) = (at, 0);
-                for &Reference { definition: Id(used), .. } in
-                    references[at..].iter().take(BATCH).take_while(|each| each.user.0 <= last)
+            // No branch could predict which references lead elsewhere, so they are first sifted without one.
+            let mut count = 0;
+            for &Reference { user, definition: Id(used) } in &references[at..] {
+                if user.0 > last {
+                    break;
+                }
+                at += 1;
+                if count == sifted.len() {
+                    sifted.resize(2 * count, 0);
+                }
+                sifted[count] = at as u32;
+                let is_far =
+                    (used.wrapping_sub(label) > last - label) & (used.wrapping_sub(function.0 + 1) >= in_reach);
+                count += usize::from(is_far & (used >= first_function));
+            }
+            for &far_use in &sifted[..count] {
+                let (user, used) = Self::ends(module, far_use);
+                let record = module.record(used);
+                if record.function.is_present()
+                    && (record.op != Op::Label || record.function != function)
+                    && user.0 > label
                 {
-                    at += 1;
-                    sifted[count % BATCH] = at as u32;
-                    let is_near =
-                        (used.wrapping_sub(label) <= last - label) | (used.wrapping_sub(function.0 + 1) < in_reach);
-                    count += usize::from((used >= first_function) & !is_near);
+                    by_block.push(far_use);
                 }
-                for &far_use in &sifted[..count] {
-                    let (user, used) = Self::ends(module, far_use);
-                    let record = module.record(used);
-                    if record.function.is_present()
-                        && (record.op != Op::Label || record.function != function)
-                        && user.0 > label
-                    {
-                        by_block.push(far_use);
-                    }
-                }
-                is_full = at - start == BATCH;
             }
             by_block.close();
         }
