@@ -63,7 +63,7 @@ impl<'w> Module<'w> {
         }
         let Decoder { mut index, errors, ordinals, .. } = decoder;
         index.templates = Some(templates);
-        index.finish(&words);
+        index.finish(if header.is_ok() { &words } else { &[] });
         let count = index.by_op.len();
         Self {
             words,
