@@ -11,7 +11,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
 
 /// Like [`write_atomically`], for contents that `fill` writes in parts.
 pub fn write_atomically_with(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = path.metadata().ok();
+    let existing = match path.metadata() {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+        found => found.ok(),
+    };
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         // A device or pipe, such as /dev/null, must not be replaced by a file.
         return fill(&mut std::fs::File::create(path)?);

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Range;
 
 use crate::Environment;
-use crate::binary::MAGIC;
+use crate::binary::{MAGIC, Module};
 use crate::text::lexer::Lexer;
 use crate::text::{self, AssembleError, AssembleOptions, Assembly, hex};
 
@@ -140,6 +140,9 @@ fn binary_words(bytes: &[u8]) -> Result<Cow<'_, [u32]>, InputError> {
 fn decode_text(bytes: &[u8]) -> Result<(Cow<'_, str>, bool), InputError> {
     if let Some((_, message)) = SIGNATURES.iter().find(|(start, _)| bytes.starts_with(start)) {
         return Err(InputError::new(*message));
+    }
+    if bytes.len() > Module::MAX_WORDS * size_of::<u32>() {
+        return Err(InputError::new("the file is no SPIR-V binary, and is past the limit of 1 GiB for text"));
     }
     let (source, _, damaged) = encoding_rs::UTF_8.decode(bytes);
     if starts_with_magic(source.as_bytes()) {

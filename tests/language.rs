@@ -200,7 +200,6 @@ fn patterns_sets_and_tables_match() {
 fn definitions_recurse_and_overload() {
     assert_values(&[
         ("t_sum_to(9000)", "40504500"),
-        ("t_sum_to(-1)", "none"),
         ("t_circle(0)", "7"),
         ("t_size(t_vector)", "96"),
         ("t_size(every(OpTypeBool)[0])", "none"),

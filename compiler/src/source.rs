@@ -182,7 +182,8 @@ impl Mistake {
 
     /// Offers the known name that is nearest to `name`.
     pub fn nearest(self, name: &str, known: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let name = name.to_lowercase();
+        const MOST_COMPARED: usize = 100;
+        let name: String = name.to_lowercase().chars().take(MOST_COMPARED).collect();
         let distance = |other: &str| (strsim::damerau_levenshtein(&name, &other.to_lowercase()), other.to_owned());
         match known.into_iter().map(|other| distance(other.as_ref())).min() {
             Some((_, nearest)) => self.help(format!("the nearest name is `{nearest}`")),

@@ -28,6 +28,7 @@ impl Cache {
     ///
     /// As [`Cache::read`], and any error in writing. The file then holds what it did.
     pub fn save(&self, path: &Path) -> io::Result<()> {
+        let is_new = path.symlink_metadata().is_err();
         #[cfg(unix)]
         let _turn = lock(path)?;
         let bytes = read_if_present(path)?;
@@ -36,7 +37,12 @@ impl Cache {
         if state == State::Current && !bytes.is_empty() && !stored.has_additions() {
             return Ok(());
         }
-        write_atomically(path, &stored.to_bytes())
+        write_atomically(path, &stored.to_bytes()).inspect_err(|_| {
+            // Locking made an empty file.
+            if is_new && bytes.is_empty() {
+                let _ = std::fs::remove_file(path);
+            }
+        })
     }
 }
 
@@ -63,8 +69,8 @@ fn lock(path: &Path) -> io::Result<File> {
         let file = File::options().append(true).create(true).open(path)?;
         file.lock()?;
         // The writer that we waited for has put another file at this path.
-        let (locked, current) = (file.metadata()?, path.metadata()?);
-        if (locked.dev(), locked.ino()) == (current.dev(), current.ino()) {
+        let locked = file.metadata()?;
+        if path.metadata().is_ok_and(|current| (locked.dev(), locked.ino()) == (current.dev(), current.ino())) {
             return Ok(file);
         }
     }

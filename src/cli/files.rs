@@ -58,3 +58,9 @@ pub fn print_error(text: &str) {
     let mut stream = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
     let _ = stream.write_all(text.as_bytes()).and_then(|()| io::stderr().write_all(&stream.into_inner()));
 }
+
+/// Like `eprintln!`, which would panic if standard error were closed or full.
+macro_rules! note {
+    ($($format:tt)*) => { $crate::cli::files::print_error(&(format!($($format)*) + "\n")) };
+}
+pub(crate) use note;

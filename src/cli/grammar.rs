@@ -77,11 +77,15 @@ fn update(folder: &Path, revision: &str, into: &Path) -> Outcome {
     let old = GrammarFiles::read(into, &text(into.join("overlay.ron"))?).map_err(Failure::CouldNotRun)?;
     let ((new, _), licence) = (read(folder, &old.overlay)?, text(folder.join("LICENSE"))?);
     let others = [("overlay.ron", new.overlay.clone()), ("LICENSE", licence), ("VERSION", format!("{revision}\n"))];
-    for (name, text) in
-        new.json.iter().map(|(name, text)| (name.as_str(), text)).chain(others.iter().map(|(name, text)| (*name, text)))
-    {
-        files::write(&into.join(name), text.as_bytes())?;
-    }
+    let all = new.json.iter().map(|(name, text)| (name.as_str(), text));
+    let all: Vec<(&str, &String)> = all.chain(others.iter().map(|(name, text)| (*name, text))).collect();
+    // Nothing is replaced until all is written, so that a full disk cannot mix two revisions.
+    let replace = || {
+        let staged = tempfile::tempdir_in(into)?;
+        all.iter().try_for_each(|(name, text)| std::fs::write(staged.path().join(name), text))?;
+        all.iter().try_for_each(|(name, _)| std::fs::rename(staged.path().join(name), into.join(name)))
+    };
+    replace().map_err(|error| Failure::because(format!("cannot write in {into:?}: {error}")))?;
     for (gone, _) in old.json.iter().filter(|(name, _)| new.json.iter().all(|(kept, _)| kept != name)) {
         std::fs::remove_file(into.join(gone))
             .map_err(|error| Failure::because(format!("cannot remove {gone:?}: {error}")))?;

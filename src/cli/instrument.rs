@@ -59,7 +59,7 @@ pub fn run(mut arguments: Arguments) -> Outcome {
         return Err(Failure::CouldNotRun(format!("the instrumented module would be invalid: {error}")));
     }
     for access in &instrumented.unguarded {
-        anstream::eprintln!("warning: {access}");
+        files::note!("warning: {access}");
     }
     files::write(&arguments.output, bytemuck::cast_slice(&instrumented.words))
 }
@@ -68,7 +68,7 @@ fn refuse(error: Error) -> Failure {
     Failure::CouldNotRun(match error {
         Error::Unguarded(accesses) => {
             for access in accesses {
-                anstream::eprintln!("error: {access}");
+                files::note!("error: {access}");
             }
             "nothing was written; pass --allow-unguarded to guard the other accesses".to_owned()
         }

@@ -9,7 +9,6 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anstream::eprintln;
 use indicatif::ProgressBar;
 use script::Script;
 use spirule::binary::Module;
@@ -154,12 +153,12 @@ pub fn run(arguments: Arguments) -> Outcome {
             conclude(&arguments, &validator, input.words(), &reduction, timeouts)
         }
         Err(ref error @ Error::InvalidCandidate { ref errors, .. }) => {
-            eprintln!("error: {error}");
+            files::note!("error: {error}");
             list(errors);
             Err(Failure::Invalid)
         }
         Err(error @ Error::NoSuchFunction(_)) => {
-            eprintln!("error: {error}");
+            files::note!("error: {error}");
             Err(Failure::Invalid)
         }
         Err(error) => Err(Failure::CouldNotRun(error.to_string())),
@@ -181,7 +180,7 @@ fn conclude(
         (reduce::Outcome::Complete, _) if arguments.quiet => return Ok(()),
         (reduce::Outcome::Complete | reduce::Outcome::StepLimit, _) => {
             let late = timeouts.filter(|&count| count > 0).map(|count| format!(", {count} timed out"));
-            eprintln!(
+            files::note!(
                 "{outcome}: from {} to {} in {steps} steps{}",
                 size(input),
                 size(words),
@@ -194,15 +193,15 @@ fn conclude(
                 Ok(_) => "the input has errors; use --keep RULE or --allow-invalid to reduce it all the same",
                 Err(_) => "the input cannot be decoded",
             };
-            eprintln!("{outcome}: {advice}");
+            files::note!("{outcome}: {advice}");
             list(errors);
         }
-        (_, Some(0)) => eprintln!("{outcome}: the script does not exit with 0 for the input itself"),
-        (_, Some(_)) => eprintln!("{outcome}: the script timed out on the input itself"),
+        (_, Some(0)) => files::note!("{outcome}: the script does not exit with 0 for the input itself"),
+        (_, Some(_)) => files::note!("{outcome}: the script timed out on the input itself"),
         (_, None) => {
             let (rule, found) = (arguments.keep.as_deref().unwrap_or_default(), validator.validate(input).diagnostics);
             let instead = if found.is_empty() { "it is valid under these options" } else { "it has these" };
-            eprintln!("{outcome}: the input has no error {rule:?}; {instead}");
+            files::note!("{outcome}: the input has no error {rule:?}; {instead}");
             list(&found);
         }
     }
@@ -213,6 +212,6 @@ fn conclude(
 fn list(errors: &[Diagnostic]) {
     let mut seen = std::collections::HashSet::new();
     for error in errors.iter().filter(|error| seen.insert(&error.rule)) {
-        eprintln!("  {error}");
+        files::note!("  {error}");
     }
 }

@@ -217,7 +217,10 @@ impl<'f> Interpreter<'f, '_> {
             // A cached result is not computed every time, so what it reads must not count.
             let watching = self.watching;
             self.watching &= def.cache.is_none();
-            let value = self.evaluate(&def.body);
+            let value = match !def.recursive || self.step() {
+                true => self.deeper(|this| this.evaluate(&def.body)),
+                false => Value::Scalar(def.on_cycle),
+            };
             (self.frame, self.watching) = (caller, watching);
             value
         };
@@ -253,7 +256,7 @@ impl<'f> Interpreter<'f, '_> {
             }
             Clause::Range { item, start, end } => range(self.value(start), self.value(end)).try_for_each(|number| {
                 self.set(*item, Value::Scalar(number));
-                self.nest(rest, inner)
+                if self.step() { self.nest(rest, inner) } else { ControlFlow::Break(()) }
             }),
             Clause::For { position, item, list } => {
                 let absent = skipped(element_repr(&list.ty));
@@ -326,7 +329,7 @@ impl<'f> Interpreter<'f, '_> {
                 let _ = self.nest(rest, &mut |this| {
                     total = this.evaluate(body);
                     this.set(*slot, total);
-                    ControlFlow::Continue(())
+                    if this.step() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 });
                 total
             }
@@ -334,7 +337,7 @@ impl<'f> Interpreter<'f, '_> {
                 let starts = self.value(list);
                 let mut neighbours = |raw: i64| {
                     self.set(*item, Value::Scalar(raw));
-                    self.value(body)
+                    if self.step() { self.value(body) } else { List::EMPTY }
                 };
                 Value::List(match element_repr(&list.ty) {
                     Repr::Id | Repr::Handle => f.closure(starts, |each: Handle| neighbours(each.raw())),

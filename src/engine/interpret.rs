@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Span, Style, Subject, Ty};
 
+use super::allowance::Allowance;
 use super::evaluate::Value;
 use super::{Failures, MAX_DIAGNOSTICS, Memo, Selection, Wording};
 use crate::binary::Id;
@@ -24,10 +25,18 @@ pub(crate) struct Finding {
     pub after: Vec<String>,
 }
 
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Self {
+        let none = Id::ABSENT;
+        Self { diagnostic, subject: none, culprit: none, read: Vec::new(), poisons: none, after: Vec::new() }
+    }
+}
+
 pub(super) struct Interpreter<'f, 'm> {
     pub facts: &'f Facts<'f>,
     pub program: &'f Program,
     pub memo: &'m Memo<'f>,
+    pub allowance: Allowance,
     selection: &'f Selection,
     wording: &'f Wording<'f>,
     /// The slots of each call that is under way, and where the innermost one's start.
@@ -57,6 +66,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             facts,
             program,
             memo,
+            allowance: Allowance::new(facts),
             selection,
             wording,
             stack: Vec::new(),

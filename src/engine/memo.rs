@@ -19,7 +19,7 @@ const STACK_UNWATCHED: usize = 24 * 1024;
 const STACK_PIECE: usize = 2 * 1024 * 1024;
 
 /// A definition can recurse on numbers without end. No descent through a module needs more levels than this for each
-/// of its instructions, and deeper calls are treated as cycles.
+/// of its instructions, and a deeper call abandons the module.
 const LEVELS_PER_INSTRUCTION: usize = 8;
 const EXTRA_LEVELS: usize = 10_000;
 
@@ -36,6 +36,7 @@ pub(super) struct Memo<'f> {
     lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
     tuples: RefCell<Tuples<'f>>,
     levels_left: Cell<usize>,
+    abandoned: Cell<bool>,
 }
 
 struct Tuples<'f> {
@@ -93,7 +94,17 @@ impl<'f> Memo<'f> {
                 hasher,
             }),
             levels_left: Cell::new(facts.module.count * LEVELS_PER_INSTRUCTION + EXTRA_LEVELS),
+            abandoned: Cell::new(false),
         }
+    }
+
+    /// Stops all recursion, for a rule that would not end.
+    pub fn abandon(&self) {
+        self.abandoned.set(true);
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.abandoned.get()
     }
 
     fn keep(&self, list: List<'f>) -> i64 {
@@ -175,12 +186,14 @@ impl<'f> Memo<'f> {
     fn descend(&self, place: &Cell<i64>, on_cycle: i64, compute: &mut dyn FnMut() -> i64) {
         place.set(on_cycle);
         let levels = self.levels_left.get();
-        if levels > 0 {
+        if levels > 0 && !self.is_abandoned() {
             self.levels_left.set(levels - 1);
             let is_shallow =
                 std::ptr::from_ref(self).addr().abs_diff(std::ptr::from_ref(&levels).addr()) < STACK_UNWATCHED;
             place.set(if is_shallow { compute() } else { stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, compute) });
             self.levels_left.set(levels);
+        } else {
+            self.abandon();
         }
     }
 

@@ -3,6 +3,7 @@
 //! Checkers, compiled or interpreted, list the subjects on which a rule fails. The interpreter then runs those rules
 //! again to word each failure, and [`cascade`] drops the failures that only follow from others.
 
+mod allowance;
 mod cascade;
 mod compiled;
 mod evaluate;
@@ -75,6 +76,9 @@ pub(crate) fn run<'f>(
     if rules.compiled() > 0 {
         let memo = Memo::new(f);
         for_each_batch(f, |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures));
+        if memo.is_abandoned() {
+            return (vec![allowance::runaway("a built-in rule").into()], false);
+        }
     }
     if failures.0.is_empty() && !rules.has_interpreted() {
         return (Vec::new(), false);
@@ -82,9 +86,17 @@ pub(crate) fn run<'f>(
     let program = rules.program();
     let memo = Memo::new(f);
     let mut interpreter = Interpreter::new(f, program, &memo, selection, wording);
+    let mut last_run = 0;
+    let mut may_run = |rule: u32| {
+        last_run = if memo.is_abandoned() { last_run } else { rule };
+        !memo.is_abandoned()
+    };
     if rules.has_interpreted() {
-        for_each_batch(f, |batch, subjects| {
-            rules.interpreted(batch).for_each(|rule| interpreter.check(rule, subjects, &mut failures));
+        interpreter.with_stack_for(true, |interpreter| {
+            for_each_batch(f, |batch, subjects| {
+                let runnable = rules.interpreted(batch).filter(|&rule| may_run(rule));
+                runnable.for_each(|rule| interpreter.check(rule, subjects, &mut failures));
+            });
         });
     }
     // If the limit cuts the list short, it keeps the earliest.
@@ -92,7 +104,15 @@ pub(crate) fn run<'f>(
         Subject::Decorations(_) => (f.decoration_applier(Handle(subject)).0, rule),
         _ => (subject, rule),
     });
-    let finished =
-        failures.0.iter().all(|&(rule, subject)| interpreter.replay(rule, subject, max_errors).is_continue());
+    let finished = interpreter.with_stack_for(rules.has_interpreted(), |interpreter| {
+        failures
+            .0
+            .iter()
+            .all(|&(rule, subject)| may_run(rule) && interpreter.replay(rule, subject, max_errors).is_continue())
+    });
+    if memo.is_abandoned() {
+        let culprit = format!("the rule {}", program.rules[last_run as usize].id);
+        return (vec![allowance::runaway(&culprit).into()], false);
+    }
     (cascade::independent(f.module, interpreter.into_findings()), !finished)
 }

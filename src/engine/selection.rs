@@ -6,6 +6,9 @@ use crate::{Options, SetupError, Severity};
 const STRICT: &str = "strict";
 const WARNINGS: &str = "warnings";
 
+/// These say that a part of the module went unchecked, so allowing them would hide errors.
+const NEVER_ALLOWED: [&str; 2] = ["limit.group-expansion", "limit.static-uses"];
+
 pub(crate) struct Selection {
     allow: Vec<String>,
     deny: Vec<String>,
@@ -23,6 +26,11 @@ fn closeness(name: &str, id: &str, vuids: &[String], strict: bool, warning: bool
 
 impl Selection {
     pub fn new(options: &Options, rules: &Rules) -> Result<Self, SetupError> {
+        if let Some(name) = options.allow.iter().find(|name| NEVER_ALLOWED.contains(&name.as_str())) {
+            return Err(SetupError(format!(
+                "{name:?} cannot be allowed: a module past this limit is not fully checked"
+            )));
+        }
         for name in
             options.allow.iter().chain(&options.deny).filter(|name| ![STRICT, WARNINGS].contains(&name.as_str()))
         {
@@ -49,6 +57,7 @@ impl Selection {
         let closest =
             |names: &[String]| names.iter().filter_map(|name| closeness(name, id, vuids, strict, warning)).max();
         match (closest(&self.allow), closest(&self.deny)) {
+            _ if NEVER_ALLOWED.contains(&id) => Some(Severity::Error),
             (None, None) if warning => Some(Severity::Warning),
             (allowed, denied) => (denied >= allowed).then_some(Severity::Error),
         }

@@ -99,6 +99,10 @@ impl Facts<'_> {
         List::of(self.static_uses().of_entry_point(self.root(entry)))
     }
 
+    pub fn static_uses_cut_short(&self) -> bool {
+        self.static_uses().is_truncated()
+    }
+
     pub fn entry_points_using(&self, variable: Id) -> List<'_> {
         List::of(self.static_uses().entry_points_using(self.entry_points(), variable))
     }

@@ -94,6 +94,8 @@ impl Diagnostic {
     pub const ENCODING: &str = "binary.encoding";
     /// The `rule` of a file that holds no module. It cannot be allowed.
     pub const INPUT: &str = "input";
+    /// The id of the error that ends a rule which would not finish. It cannot be allowed.
+    pub const RUNAWAY: &str = "limit.runaway-rule";
 
     /// An error that points at no instruction.
     pub fn error(rule: &str, message: String) -> Self {

@@ -1,11 +1,12 @@
 //! The bodies of definitions, and the cases that they and `match` share.
 
 use super::calls::Function;
+use super::limits::too_deep;
 use super::scope::Narrowing;
 use super::{Checked, Checker};
 use crate::ir::{Def, Expr, Node, Repr, Slot, Ty};
 use crate::syntax::items::Item;
-use crate::syntax::{Ast, Head, Shape, Tree};
+use crate::syntax::{Ast, Head, MAX_DEPTH, Shape, Tree};
 
 /// What remains to be checked once every name is known.
 pub enum Body<'a> {
@@ -57,11 +58,7 @@ impl<'a> Checker<'a> {
                         Ok((checker.parser.expression(pattern)?, checker.parser.expression(value)?))
                     };
                     let arms: Vec<_> = cases.iter().map(parse).collect::<Checked<_>>()?;
-                    checker.cases(
-                        &Tree { text: first, shape: Shape::Name(first) }.into(),
-                        &arms,
-                        Some(&function.result),
-                    )?
+                    checker.cases(&Tree::new(first, Shape::Name(first)).into(), &arms, Some(&function.result))?
                 }
                 (_, _) if !is.is_empty() && cases.is_empty() => {
                     checker.typed(&checker.parser.expression(is)?, &function.result)?
@@ -87,6 +84,9 @@ impl<'a> Checker<'a> {
         arms: &[(Ast<'a>, Ast<'a>)],
         expected: Option<&Ty>,
     ) -> Checked<Expr> {
+        if arms.len() > MAX_DEPTH {
+            return Err(too_deep(self.sources.span(subject.text)));
+        }
         let value = self.expression(subject, None)?;
         self.reject_unreachable(&value.ty, arms)?;
         self.sharing(value, |checker, value| {

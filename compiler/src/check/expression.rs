@@ -47,6 +47,7 @@ impl<'a> Checker<'a> {
     }
 
     fn unscoped(&mut self, ast: &Ast<'a>, hint: Option<&Ty>) -> Checked<Expr> {
+        self.count_expression(ast.text)?;
         let listed = hint.and_then(Ty::element).and_then(|element| Some((self.value_set(ast, element)?, element)));
         let expr = match (&ast.shape, listed) {
             (_, Some((values, element))) if values.iter().all(|value| u32::try_from(*value).is_ok()) => {

@@ -5,6 +5,7 @@ mod declare;
 mod defs;
 mod expression;
 mod finish;
+mod limits;
 mod loops;
 mod message;
 mod names;
@@ -89,11 +90,18 @@ struct Checker<'a> {
     // The rule or definition being checked.
     scope: scope::Scope<'a>,
     slots: u16,
+    expressions: usize,
     expansion_depth: usize,
 }
 
 /// Checks every file and reports every mistake. Rules are numbered in the order of the files.
 pub fn compile(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<Mistake>> {
+    // Enough for all that is within the limits, on any thread. Only the pages in use cost anything.
+    const STACK: usize = 128 << 20;
+    stacker::grow(STACK, || compile_files(grammar, sources))
+}
+
+fn compile_files(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<Mistake>> {
     let (mut items, mut unreadable): (Vec<Item>, _) = (Vec::new(), Vec::new());
     for file in sources.files() {
         match items::read(sources, file) {
@@ -116,6 +124,9 @@ pub fn compile(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<Mis
             Item::Signatures { .. } => checker.attempt(|checker| checker.signatures(item)),
             _ => {}
         }
+    }
+    if let Err(mistake) = checker.check_limits() {
+        return Err(vec![mistake]);
     }
     checker.finish()
 }
@@ -147,12 +158,14 @@ impl<'a> Checker<'a> {
             mistakes: Vec::new(),
             scope: scope::Scope::default(),
             slots: 0,
+            expressions: 0,
             expansion_depth: 0,
         }
     }
 
     /// Notes a failure and carries on, so that one run reports every mistake.
     fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Checked<()>) {
+        self.expressions = 0;
         if let Err(mistake) = work(self) {
             self.mistakes.push(mistake);
         }

@@ -39,6 +39,7 @@ impl From<Expr> for Test {
 impl<'a> Checker<'a> {
     /// Tests `subject`, which must be a variable or a constant.
     pub(super) fn pattern(&mut self, ast: &Ast<'a>, subject: &Expr) -> Checked<Test> {
+        self.count_expression(ast.text)?;
         let has_opcode = subject.ty.repr() == Repr::Id || subject.ty == Ty::Opcode;
         if let Some(ops) = has_opcode.then(|| self.op_set(ast)).flatten() {
             return Ok(Test { expr: self.in_ops(subject, &ops), ops: Some(ops) });

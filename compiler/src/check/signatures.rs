@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
         }
         let name = key.strip_suffix(ITSELF).unwrap_or(key);
         let ast = match name {
-            "*" => Tree { text: name, shape: Shape::Name("operand_ids") }.into(),
+            "*" => Tree::new(name, Shape::Name("operand_ids")).into(),
             _ => self.parser.expression(name)?,
         };
         let value = self.expression(&ast, None)?;

@@ -9,6 +9,8 @@ pub struct Tree<'a> {
     /// The source, which also gives the position.
     pub text: &'a str,
     pub shape: Shape<'a>,
+    /// The number of levels, with its own.
+    pub depth: usize,
 }
 
 pub enum Shape<'a> {
@@ -59,6 +61,26 @@ pub struct Head<'a> {
 }
 
 impl<'a> Tree<'a> {
+    pub fn new(text: &'a str, shape: Shape<'a>) -> Self {
+        let of_part = |part: &Part| if let Part::Hole(value, _) = part { value.depth } else { 0 };
+        let of_clause = |clause: &AstClause| match clause {
+            AstClause::For { list: only, .. } | AstClause::Let(_, only) | AstClause::If(only) => only.depth,
+        };
+        let below = match &shape {
+            Shape::Name(_) | Shape::Int(_) | Shape::Version(_) | Shape::Vuid(_) => None,
+            Shape::Text(parts) => parts.iter().map(of_part).max(),
+            Shape::List(all) | Shape::Call(_, all) => all.iter().map(|each| each.depth).max(),
+            Shape::Field(one, _) | Shape::Not(one) | Shape::Negate(one) => Some(one.depth),
+            Shape::Subscript(a, b) | Shape::Binary(_, a, b) | Shape::Let(_, a, b) => Some(a.depth.max(b.depth)),
+            Shape::If(a, b, c) => [a, b].into_iter().chain(c).map(|each| each.depth).max(),
+            Shape::Match(of, arms) => arms.iter().flat_map(|(a, b)| [a, b]).chain([of]).map(|each| each.depth).max(),
+            Shape::Aggregate(_, clauses, body) => {
+                clauses.iter().map(of_clause).chain(body.iter().map(|each| each.depth)).max()
+            }
+        };
+        Self { text, shape, depth: below.unwrap_or(0) + 1 }
+    }
+
     /// The operands of a chain such as `a | b | c`, or the expression alone.
     pub fn chain(self: &Rc<Self>, operator: &str) -> Vec<Ast<'a>> {
         match &self.shape {

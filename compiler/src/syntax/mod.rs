@@ -5,4 +5,4 @@ pub mod items;
 mod parse;
 
 pub use ast::{Ast, AstClause, Cell, Head, Part, Shape, Tree};
-pub use parse::Parser;
+pub use parse::{MAX_DEPTH, Parser};

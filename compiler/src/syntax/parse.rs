@@ -33,6 +33,12 @@ const PRECEDENCE: [&[&str]; 12] = [
 /// Brackets nest no deeper, which keeps every later stage within its stack.
 const MAX_NESTING: usize = 40;
 
+/// `let`, `if` and `!` nest without brackets, as deeply as a string's length lets them.
+const MAX_BYTES: usize = 16 * 1024;
+
+/// No tree is deeper, as written or as checked.
+pub const MAX_DEPTH: usize = 256;
+
 #[derive(Clone, Copy)]
 pub struct Parser<'a>(pub &'a Sources);
 
@@ -42,11 +48,15 @@ fn next<'a>(pairs: &mut Pairs<'a, Rule>) -> Pair<'a, Rule> {
     pairs.next().expect("the pest grammar requires this part")
 }
 
-fn tree<'a>(text: &'a str, shape: Shape<'a>) -> Ast<'a> {
-    Rc::new(Tree { text: text.trim_end(), shape })
-}
-
 impl<'a> Parser<'a> {
+    fn node(self, text: &'a str, shape: Shape<'a>) -> Parsed<Ast<'a>> {
+        let tree = Tree::new(text.trim_end(), shape);
+        if tree.depth > MAX_DEPTH {
+            return Err(Mistake::new(self.0.span(text), format!("operators nest more than {MAX_DEPTH} deep here")));
+        }
+        Ok(Rc::new(tree))
+    }
+
     pub fn expression(self, text: &'a str) -> Parsed<Ast<'a>> {
         self.tree(next(&mut self.parse(Rule::whole_expression, text)?))
     }
@@ -87,6 +97,10 @@ impl<'a> Parser<'a> {
     }
 
     fn parse(self, rule: Rule, text: &'a str) -> Parsed<Pairs<'a, Rule>> {
+        if text.len() > MAX_BYTES {
+            let start = self.0.span(text).0;
+            return Err(Mistake::new(Span(start, start), format!("this string has more than {MAX_BYTES} bytes")));
+        }
         let mut depth = 0usize;
         for byte in text.bytes() {
             depth = (depth + usize::from(b"([{".contains(&byte))).saturating_sub(b")]}".contains(&byte).into());
@@ -165,7 +179,7 @@ impl<'a> Parser<'a> {
             }
             rule => unreachable!("{rule:?} is no expression"),
         };
-        Ok(tree(text, shape))
+        self.node(text, shape)
     }
 
     fn part(self, pair: Pair<'a, Rule>) -> Parsed<Part<'a>> {
@@ -191,7 +205,7 @@ impl<'a> Parser<'a> {
             pairs.next();
             let (right, right_text) = self.binary(pairs, level + 1)?;
             text = self.between(text, right_text);
-            left = tree(text, Shape::Binary(operator, left, right));
+            left = self.node(text, Shape::Binary(operator, left, right))?;
         }
         Ok((left, text))
     }
@@ -201,7 +215,7 @@ impl<'a> Parser<'a> {
         let first = next(&mut pairs);
         if first.as_rule() == Rule::prefix {
             let inner = self.term(whole[1..].trim_start(), pairs)?;
-            return Ok(tree(whole, if first.as_str() == "!" { Shape::Not(inner) } else { Shape::Negate(inner) }));
+            return self.node(whole, if first.as_str() == "!" { Shape::Not(inner) } else { Shape::Negate(inner) });
         }
         let mut term = self.tree(first)?;
         for suffix in pairs {
@@ -213,7 +227,7 @@ impl<'a> Parser<'a> {
                 (_, Shape::Field(of, name)) => Shape::Call(name, [vec![of.clone()], self.trees(suffix)?].concat()),
                 _ => return Err(Mistake::new(self.0.span(term.text), "only a name can be called")),
             };
-            term = tree(text, shape);
+            term = self.node(text, shape)?;
         }
         Ok(term)
     }

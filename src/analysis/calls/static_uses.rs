@@ -22,9 +22,14 @@ pub struct StaticUses {
     users: Vec<Id>,
     by_root: Lists,
     by_variable: OnceCell<Lists>,
+    truncated: bool,
 }
 
 impl StaticUses {
+    /// Entry points multiply the variables of the functions that they share. Pairs of the two are listed up to this
+    /// many, and one more for each word of the module.
+    pub const MAX_PAIRS: usize = 1 << 22;
+
     /// Finds the uses.
     pub fn new(module: &Module, graph: &CallGraph, entry_points: &EntryPoints) -> Self {
         let mut uses = Self::default();
@@ -59,8 +64,16 @@ impl StaticUses {
             }
             uses.direct.close();
         }
-        uses.by_root = uses.gather(graph, entry_points);
+        match uses.gather(graph, entry_points, Self::MAX_PAIRS + module.words().len()) {
+            Some(by_root) => uses.by_root = by_root,
+            None => uses.truncated = true,
+        }
         uses
+    }
+
+    /// Whether entry points were left without variables for passing [`StaticUses::MAX_PAIRS`].
+    pub fn is_truncated(&self) -> bool {
+        self.truncated
     }
 
     /// The variables that a function's own instructions use, in the order of their first uses.
@@ -99,12 +112,13 @@ impl StaticUses {
 
     /// Unites the direct uses over each entry point's call tree. Entry points go down the graph 64 at a time, one bit
     /// each, so that functions which many of them share are not walked for each.
-    fn gather(&self, graph: &CallGraph, entry_points: &EntryPoints) -> Lists {
+    fn gather(&self, graph: &CallGraph, entry_points: &EntryPoints, mut room: usize) -> Option<Lists> {
         // Most shaders are one function, whose own uses are all that there are.
         if graph.count() == 2 {
             let mut own = self.direct.clone();
             own.sort_items();
-            return if entry_points.all().is_empty() { Lists::default() } else { own };
+            room.checked_sub(own.items().len().saturating_mul(entry_points.all().len()))?;
+            return Some(if entry_points.all().is_empty() { Lists::default() } else { own });
         }
         let roots: Vec<Function> = graph.all().filter(|&root| !entry_points.declared(root).is_empty()).collect();
         let mut walk = Walk::new(graph);
@@ -139,12 +153,14 @@ impl StaticUses {
             for variable in used.drain(..) {
                 let mut bits = std::mem::take(&mut variable_bits[variable as usize]);
                 while bits != 0 {
-                    pairs.push((batch[bits.trailing_zeros() as usize].0, variable));
+                    let root = batch[bits.trailing_zeros() as usize];
+                    room = room.checked_sub(entry_points.declared(root).len())?;
+                    pairs.push((root.0, variable));
                     bits &= bits - 1;
                 }
             }
         }
-        Lists::group(graph.count(), &pairs)
+        Some(Lists::group(graph.count(), &pairs))
     }
 }
 
