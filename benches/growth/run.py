@@ -20,12 +20,14 @@ COMMANDS = {
     "dis": "dis --comment --nested-indent --reorder-blocks in.spv -o -",
     "flatten": "flatten in.spv -o out.spv",
     "instrument": "instrument in.spv -o out.spv",
+    "reduce": "reduce --allow-invalid --step-limit 10 in.spv -o out.spv -- true",
 }
 # Linear work grows tenfold and quadratic work a hundredfold. Cache misses and noise lie between.
 MOST_GROWTH = 25
 LEAST_SECONDS = 0.004
 MOST_SECONDS = 5
 MOST_BYTES = 4 << 30
+STACK_BYTES = 256 << 10
 
 
 class Run(NamedTuple):
@@ -36,6 +38,7 @@ class Run(NamedTuple):
 def confine() -> None:
     resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS, MOST_SECONDS))
     resource.setrlimit(resource.RLIMIT_AS, (MOST_BYTES, MOST_BYTES))
+    resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES, STACK_BYTES))
 
 
 def run(program: Path, arguments: str, folder: str) -> Run:

@@ -80,6 +80,24 @@ def nested_arrays(n: int) -> str:
 
 
 @valid
+def ordinary_functions(n: int) -> str:
+    body = """%v{i} = OpVariable %local Function
+%a{i} = OpLoad %int %v{i}
+%b{i} = OpIAdd %int %a{i} %one
+%c{i} = OpULessThan %bool %b{i} %one
+OpSelectionMerge %end{i} None
+OpBranchConditional %c{i} %then{i} %end{i}
+%then{i} = OpLabel
+%d{i} = OpIMul %int %b{i} %b{i}
+OpStore %v{i} %d{i}
+OpBranch %end{i}
+%end{i} = OpLabel
+%e{i} = OpLoad %int %v{i}
+OpStore %v{i} %e{i}"""
+    return module(functions=each(n, function("f{i}", body)))
+
+
+@valid
 def deep_arrays(n: int) -> str:
     return module(types=nested_arrays(n) + each(n, "%null{i} = OpConstantNull %t{j}"))
 
@@ -289,6 +307,98 @@ def debug_lines(n: int) -> str:
                   head='%file = OpString "a.glsl"\n%text = OpString "' + "x = 1;\n" * n + '"',
                   types="%source = OpExtInst %void %debug DebugSource %file %text\n" + each(n, "%c{i} = OpConstant %int {j}"),
                   body=each(n, "%l{i} = OpExtInst %void %debug DebugLine %source %c{i} %c{i} %one %one"))
+
+
+@valid
+def entry_points_sharing_a_wide_output(n: int) -> str:
+    members = n // 2
+    return module(entries=each(n, 'OpEntryPoint Vertex %e{i} "e{i}" %v'),
+                  notes="OpDecorate %t Block\n" + each(members, "OpMemberDecorate %t {i} Location {i}"),
+                  types=f"%t = OpTypeStruct {'%float ' * members}\n%p = OpTypePointer Output %t\n%v = OpVariable %p Output",
+                  functions=each(n, function("e{i}", "")))
+
+
+@valid
+def outputs_of_a_wide_struct(n: int) -> str:
+    members = n // 2
+    notes = "".join(f"OpDecorate %v{i} Location {i * members}\n" for i in range(n))
+    return vertex_outputs(notes, f"%t = OpTypeStruct {'%float ' * members}", n)
+
+
+@valid
+def doubling_output(n: int) -> str:
+    depth = min(n // 700, 28)
+    return vertex_outputs("OpDecorate %v0 Location 0", "%t0 = OpTypeStruct %float\n"
+                          + each(depth, "%t{j} = OpTypeStruct %t{i} %t{i}") + f"%t = OpTypeStruct %t{depth}", 1)
+
+
+@valid
+def doubling_buffer(n: int) -> str:
+    depth = min(n // 700, 28)
+    notes = "".join(f"OpMemberDecorate %t{i + 1} 0 Offset 0\nOpMemberDecorate %t{i + 1} 1 Offset {4 << i}\n" for i in range(depth))
+    return buffer(f"%t{depth}", "%t0 = OpTypeStruct %int\n" + each(depth, "%t{j} = OpTypeStruct %t{i} %t{i}"),
+                  "OpMemberDecorate %t0 0 Offset 0\n" + notes,
+                  "%x = OpLoad %block %buffer")
+
+
+@valid
+def structs_of_a_wide_struct(n: int) -> str:
+    members = n // 2
+    return module(notes=each(members, "OpMemberDecorate %wide {i} Offset {offset}")
+                  + each(n, "OpDecorate %s{i} Block\nOpMemberDecorate %s{i} 0 Offset {offset}"),
+                  types=f"%wide = OpTypeStruct {'%int ' * members}\n"
+                  + each(n, "%s{i} = OpTypeStruct %wide\n%p{i} = OpTypePointer PushConstant %s{i}\n"
+                         "%v{i} = OpVariable %p{i} PushConstant"))
+
+
+@valid
+def uses_of_a_wide_constant(n: int) -> str:
+    return module(types=f"%n = OpConstant %int {n}\n%t = OpTypeArray %int %n\n%c = OpConstantComposite %t {'%one ' * n}\n"
+                  "%p = OpTypePointer Private %t\n%v = OpVariable %p Private %c", uses="%v",
+                  functions=each(n, function("f{i}", "OpStore %v %c\n%x{i} = OpCompositeExtract %int %c {i}")))
+
+
+@valid
+def one_function_called_often(n: int) -> str:
+    return module(uses="%v", body=each(n, "%c{i} = OpFunctionCall %void %f %v"),
+                  types="%p = OpTypePointer Workgroup %int\n%v = OpVariable %p Workgroup\n%takes = OpTypeFunction %void %p",
+                  functions="%f = OpFunction %void None %takes\n%q = OpFunctionParameter %p\n%b = OpLabel\n"
+                  + each(n, "%x{i} = OpAtomicIAdd %int %q %one %zero %one") + "OpReturn\nOpFunctionEnd")
+
+
+@valid
+def one_image_sampled_often(n: int) -> str:
+    return module(uses="%v", notes="OpDecorate %v DescriptorSet 0\nOpDecorate %v Binding 0",
+                  types="%image = OpTypeImage %float 2D 0 0 0 1 Unknown\n%both = OpTypeSampledImage %image\n"
+                  "%p = OpTypePointer UniformConstant %both\n%v = OpVariable %p UniformConstant\n"
+                  "%vec = OpTypeVector %float 4\n%at = OpConstantNull %vec\n%lod = OpConstantNull %float",
+                  body="%s0 = OpLoad %both %v\n"
+                  + each(n, "%s{j} = OpCopyObject %both %s{i}\n%x{i} = OpImageSampleExplicitLod %vec %s{j} %at Lod %lod"))
+
+
+@valid
+def aliased_workgroup_blocks(n: int) -> str:
+    return module(capabilities='OpCapability WorkgroupMemoryExplicitLayoutKHR\n'
+                  'OpExtension "SPV_KHR_workgroup_memory_explicit_layout"', uses=each(n, "%v{i}", " "),
+                  notes="OpDecorate %s Block\nOpMemberDecorate %s 0 Offset 0\n" + each(n, "OpDecorate %v{i} Aliased"),
+                  types="%s = OpTypeStruct %int\n%p = OpTypePointer Workgroup %s\n" + each(n, "%v{i} = OpVariable %p Workgroup"))
+
+
+@valid
+def long_name_used_often(n: int) -> str:
+    return module(head=f'OpName %one "{"x" * n * 10}"', body=each(n, "%x{i} = OpIAdd %int %one %one"))
+
+
+@valid
+def many_phis_in_one_block(n: int) -> str:
+    return module(body="OpBranch %b\n%b = OpLabel\n" + each(n, "%x{i} = OpPhi %int %one %start"))
+
+
+@valid
+def forward_pointers(n: int) -> str:
+    return module(notes=each(n, "OpMemberDecorate %s{i} 0 Offset 0"),
+                  types=each(n, "OpTypeForwardPointer %p{i} PhysicalStorageBuffer") + each(n - 1, "%s{i} = OpTypeStruct %p{j}")
+                  + f"%s{n - 1} = OpTypeStruct %p0\n" + each(n, "%p{i} = OpTypePointer PhysicalStorageBuffer %s{i}"))
 
 
 @invalid
