@@ -20,7 +20,7 @@ COMMANDS = {
     "dis": "dis --comment --nested-indent --reorder-blocks in.spv -o -",
     "flatten": "flatten in.spv -o out.spv",
     "instrument": "instrument in.spv -o out.spv",
-    "reduce": "reduce --allow-invalid --step-limit 10 in.spv -o out.spv -- true",
+    "reduce": "reduce --step-limit 10 in.spv -o out.spv -- true",
 }
 # Linear work grows tenfold and quadratic work a hundredfold. Cache misses and noise lie between.
 MOST_GROWTH = 25
