@@ -91,7 +91,7 @@ impl<'w, V: FnMut(Operand<'w>, Option<Enumerant>)> Walker<'w, V> {
         let rest = &self.words[self.at..];
         let missing = || Malformed::MissingOperand(spec.name());
         let &word = rest.first().ok_or_else(missing)?;
-        let known = |value: u32| kind.enumerant(value).ok_or_else(|| Malformed::UnknownEnumerant(kind, value));
+        let known = |value: u32| kind.enumerant(value).ok_or(Malformed::UnknownEnumerant(kind, value));
         let (length, value) = match kind.category() {
             Category::Text => (string_words(rest).ok_or(Malformed::UnterminatedString)?, None),
             Category::Number => (self.number_words.unwrap_or(rest.len()), None),

@@ -89,10 +89,25 @@ impl<'f> Interpreter<'f, '_> {
 
     #[inline(always)]
     pub(super) fn evaluate(&mut self, expr: &'f Expr) -> Value<'f> {
-        let value = self.compute(expr);
-        if self.watching {
-            self.watch(expr, value);
+        // Most expressions are leaves, which are not worth a call.
+        if !self.watching {
+            if let Node::Local(slot) = expr.node {
+                if let Value::Scalar(raw) = self.stack[self.frame + usize::from(slot)] {
+                    return Value::Scalar(raw);
+                }
+            } else if let Node::Constant(value) = expr.node {
+                return Value::Scalar(value);
+            }
+            return self.compute(expr);
         }
+        self.compute_and_watch(expr)
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn compute_and_watch(&mut self, expr: &'f Expr) -> Value<'f> {
+        let value = self.compute(expr);
+        self.watch(expr, value);
         value
     }
 
@@ -129,12 +144,16 @@ impl<'f> Interpreter<'f, '_> {
                 }
                 value => value,
             },
-            Node::Fact(fact, arguments) => {
-                let start = self.push_all(arguments);
-                let value = call_fact(f, *fact, &self.stack[start..]);
-                self.stack.truncate(start);
-                value
-            }
+            Node::Fact(fact, arguments) => match &arguments[..] {
+                [only] => call_fact(f, *fact, &[self.evaluate(only)]),
+                [first, second] => call_fact(f, *fact, &[self.evaluate(first), self.evaluate(second)]),
+                _ => {
+                    let start = self.push_all(arguments);
+                    let value = call_fact(f, *fact, &self.stack[start..]);
+                    self.stack.truncate(start);
+                    value
+                }
+            },
             Node::Call(def, arguments) => self.call(*def, arguments),
             Node::Not(inner) => Value::of(!self.value::<bool>(inner)),
             Node::And(all) => Value::of(all.iter().all(|each| self.value(each))),
@@ -200,6 +219,7 @@ impl<'f> Interpreter<'f, '_> {
         }
     }
 
+    #[inline(never)]
     fn call(&mut self, number: u32, arguments: &'f [Expr]) -> Value<'f> {
         let (def, memo) = (&*self.program.defs[number as usize], self.memo);
         let start = self.push_all(arguments);

@@ -26,12 +26,15 @@ const EXTRA_LEVELS: usize = 10_000;
 /// The built-in rules' caches are found without a bounds test. Further ones go through the hash table.
 const DIRECT_CACHES: usize = super::compiled::CACHES as usize;
 
+/// Where results are kept, by cache and arguments.
+type Places<'f> = HashMap<(u16, i64), &'f Cell<i64>, DefaultHashBuilder, &'f Bump>;
+
 pub(super) struct Memo<'f> {
     facts: &'f Facts<'f>,
     for_module: [Cell<i64>; DIRECT_CACHES],
     /// For each cache, by the type's ordinal.
     for_types: [Cell<&'f [Cell<i64>]>; DIRECT_CACHES],
-    for_arguments: RefCell<HashMap<(u16, i64), &'f Cell<i64>, DefaultHashBuilder, &'f Bump>>,
+    for_arguments: RefCell<Places<'f>>,
     /// A cache holds a list as its position here.
     lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
     tuples: RefCell<Tuples<'f>>,

@@ -79,7 +79,8 @@ fn renumbering_ids_changes_no_verdict() {
         let validator = Validator::new(Options { max_id_bound: Some(u32::MAX), ..sample.options.clone() }).unwrap();
         let expected = rules_broken(validator.validate(&sample.words));
         // Backwards, then spread out, then half of them as high as ids go.
-        let numberings: [(u32, fn(u32) -> u32); 3] = [
+        type Renumber = fn(u32) -> u32;
+        let numberings: [(u32, Renumber); 3] = [
             (3000, |id| 3000 - id),
             (4_000_000, |id| id * 1499),
             (u32::MAX, |id| if id % 2 == 0 { id } else { u32::MAX - id }),

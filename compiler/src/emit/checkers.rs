@@ -184,7 +184,7 @@ impl Emitter<'_> {
 fn definition(printer: &mut Printer, number: u32, def: &Def) -> Function {
     let mut function = function(&format!("def_{number}"));
     for (slot, ty) in def.parameters.iter().enumerate() {
-        function.arg(&format!("v{slot}"), rust_type(ty.repr()));
+        function.arg(format!("v{slot}"), rust_type(ty.repr()));
     }
     function.ret(rust_type(def.body.ty.repr()));
     let body = printer.print(&def.body);
@@ -223,7 +223,7 @@ fn definition(printer: &mut Printer, number: u32, def: &Def) -> Function {
 fn match_table(subject: &str, calls: BTreeMap<i64, String>) -> Block {
     let mut arms: BTreeMap<String, Vec<i64>> = BTreeMap::new();
     calls.into_iter().for_each(|(key, calls)| arms.entry(calls).or_default().push(key));
-    let mut block = Block::new(&format!("match {subject}"));
+    let mut block = Block::new(format!("match {subject}"));
     for (calls, keys) in arms {
         block.line(format!("{} => {{ {calls} }}", runs(&keys).join(" | ")));
     }

@@ -36,7 +36,10 @@ impl<'c> Specializer<'c> {
 
     pub fn def(&self, number: u32) -> &Def {
         let own = &self.compiled.program.defs;
-        own.get(number as usize).map_or_else(|| &self.defs[number as usize - own.len()], |def| def)
+        match own.get(number as usize) {
+            Some(def) => def,
+            None => &self.defs[number as usize - own.len()],
+        }
     }
 
     /// The rule without what cannot apply to this opcode, if anything is left.
