@@ -50,6 +50,14 @@ def run(program: Path, arguments: str, folder: str) -> Run:
     return Run(child.returncode, usage.ru_utime + usage.ru_stime)
 
 
+def best_run(program: Path, arguments: str, folder: str) -> Run:
+    """The quickest of three, unless the first fails."""
+    first = run(program, arguments, folder)
+    if first.status not in (0, 1):
+        return first
+    return min(first, run(program, arguments, folder), run(program, arguments, folder), key=lambda each: each.seconds)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("spirule", type=Path, help="a release build")
@@ -63,7 +71,7 @@ def main() -> int:
         for size in (options.size, 10 * options.size):
             with tempfile.TemporaryDirectory() as folder:
                 Path(folder, "in.spvasm").write_text(shape(size))
-                runs.append([run(options.spirule.resolve(), arguments, folder) for arguments in COMMANDS.values()])
+                runs.append([best_run(options.spirule.resolve(), arguments, folder) for arguments in COMMANDS.values()])
         row = f"{shape.__name__:32}"
         for name, small, large in zip(COMMANDS, *runs):
             growth = large.seconds / max(small.seconds, LEAST_SECONDS)
