@@ -17,16 +17,28 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
 
 /// Replaces the contents of `bytes`, whose memory can then serve many files.
 pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
-    // One word more than any module, so that the decoder refuses an endless input.
-    const MOST: u64 = spirule::binary::Module::MAX_WORDS as u64 * 4 + 4;
     bytes.clear();
-    // Most modules then take one read. Pages that stay untouched cost nothing.
-    bytes.reserve(1 << 20);
     let read = match is_stream(path) {
-        true => io::stdin().take(MOST).read_to_end(bytes),
-        false => std::fs::File::open(path).and_then(|file| file.take(MOST).read_to_end(bytes)),
+        true => read_module(io::stdin(), bytes),
+        false => std::fs::File::open(path).and_then(|file| read_module(file, bytes)),
     };
-    read.map(drop).map_err(|error| format!("cannot read {path:?}: {error}"))
+    read.map_err(|error| format!("cannot read {path:?}: {error}"))
+}
+
+fn read_module(mut input: impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
+    // Below this size, clearing one huge page costs more than the page faults that it saves.
+    const LARGE: usize = 100 << 10;
+    // One word more than any module, so that the decoder refuses an endless input.
+    const MOST: usize = spirule::binary::Module::MAX_WORDS * 4 + 4;
+    // Pages that stay untouched cost nothing.
+    bytes.reserve(LARGE);
+    if input.by_ref().take(LARGE as u64).read_to_end(bytes)? == LARGE {
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        super::huge_pages::prepare();
+        bytes.reserve(4 * LARGE);
+        input.take((MOST - LARGE) as u64).read_to_end(bytes)?;
+    }
+    Ok(())
 }
 
 /// Replaces a file all at once, so that a failed run leaves the old one whole.

@@ -9,6 +9,8 @@ mod faults;
 mod files;
 mod flatten;
 mod grammar;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod huge_pages;
 mod instrument;
 mod options;
 mod reduce;

@@ -40,12 +40,13 @@ impl StaticUses {
         uses.direct.close();
         let mut pending = Vec::new();
         let mut references = &module.index.references[..];
-        for function in graph.all() {
-            let start = graph.definition(function);
-            references = &references[references.partition_point(|each| each.user < start)..];
-            let length = references.partition_point(|each| module.record(each.user).function == start);
-            for &Reference { user, definition: Id(used) } in &references[..length] {
-                if last_user[(used as usize).min(uses.limit)] >= function.0 {
+        references = &references[references.partition_point(|each| (each.user.0 as usize) < uses.limit)..];
+        let ends = graph.all().skip(1).map(|next| graph.definition(next)).chain([Id(u32::MAX)]);
+        for (function, end) in graph.all().zip(ends) {
+            while let Some(Reference { user, definition: Id(used) }) =
+                next_new(&mut references, end, &last_user, function)
+            {
+                if module.record(user).function != graph.definition(function) {
                     continue;
                 }
                 pending.push(used);
@@ -162,6 +163,17 @@ impl StaticUses {
         }
         Some(Lists::group(graph.count(), &pairs))
     }
+}
+
+/// Takes references, from users before `end`, up to one that may lead `function` to a variable that is new to it.
+#[inline(never)]
+fn next_new(references: &mut &[Reference], end: Id, last_user: &[u32], function: Function) -> Option<Reference> {
+    let limit = last_user.len().checked_sub(1)?;
+    let is_new = |each: &Reference| last_user[(each.definition.0 as usize).min(limit)] < function.0;
+    let passed = references.iter().position(|each| each.user >= end || is_new(each));
+    *references = &references[passed.unwrap_or(references.len())..];
+    references.first().filter(|each| each.user < end)?;
+    references.split_off_first().copied()
 }
 
 /// Marks an instruction that leads to no variable. It is above every function's number.

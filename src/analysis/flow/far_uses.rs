@@ -12,6 +12,37 @@ pub struct FarUses {
     by_block: Lists,
 }
 
+/// References are sifted this many at a time, so that a byte can name each.
+const SIFTED: usize = 256;
+
+/// The definitions that a block is sure to be allowed.
+struct Near {
+    label: u32,
+    last: u32,
+    /// The start and length of the function's parameters and first block.
+    reach: (u32, u32),
+    first_function: u32,
+}
+
+impl Near {
+    /// Lists the places of the references that lead elsewhere, without a branch, since none could predict them. Gives
+    /// how many were the block's own, and how many it listed.
+    #[inline(never)]
+    fn sift(&self, references: &[Reference], sifted: &mut [u8; SIFTED]) -> (usize, usize) {
+        let (references, mut count) = (&references[..references.len().min(SIFTED)], 0);
+        for (place, &Reference { user, definition: Id(used) }) in references.iter().enumerate() {
+            if user.0 > self.last {
+                return (place, count);
+            }
+            sifted[count % SIFTED] = place as u8;
+            let is_outside = used.wrapping_sub(self.label) > self.last - self.label;
+            let is_beyond_reach = used.wrapping_sub(self.reach.0) >= self.reach.1;
+            count += usize::from(is_outside & is_beyond_reach & (used >= self.first_function));
+        }
+        (references.len(), count)
+    }
+}
+
 impl FarUses {
     /// Finds them in one pass over the references.
     pub fn new(module: &Module, cfg: &Cfg) -> Self {
@@ -20,36 +51,29 @@ impl FarUses {
         let mut by_block = Lists::with_capacity(cfg.all().len() + 1, 0);
         by_block.close();
         let (mut at, mut function, mut in_reach) = (0, Id::ABSENT, 0);
-        let mut sifted = vec![0; 64];
+        let mut sifted = [0; SIFTED];
         for block in cfg.all() {
             let (label, last) = (cfg.label(block).0, cfg.last(block).0);
             if std::mem::replace(&mut function, module.record(Id(label)).function) != function {
                 in_reach = if function.is_present() { last - function.0 } else { 0 };
-                at += references[at..].partition_point(|each| each.user.0 < label);
+                at += references[at..].iter().take_while(|each| each.user.0 < label).count();
             }
-            // No branch could predict which references lead elsewhere, so they are first sifted without one.
-            let mut count = 0;
-            for &Reference { user, definition: Id(used) } in &references[at..] {
-                if user.0 > last {
+            let near = Near { label, last, reach: (function.0 + 1, in_reach), first_function };
+            loop {
+                let (length, count) = near.sift(&references[at..], &mut sifted);
+                for far_use in sifted[..count].iter().map(|&place| at as u32 + u32::from(place) + 1) {
+                    let (user, used) = Self::ends(module, far_use);
+                    let record = module.record(used);
+                    if record.function.is_present()
+                        && (record.op != Op::Label || record.function != function)
+                        && user.0 > label
+                    {
+                        by_block.push(far_use);
+                    }
+                }
+                at += length;
+                if length < SIFTED {
                     break;
-                }
-                at += 1;
-                if count == sifted.len() {
-                    sifted.resize(2 * count, 0);
-                }
-                sifted[count] = at as u32;
-                let is_far =
-                    (used.wrapping_sub(label) > last - label) & (used.wrapping_sub(function.0 + 1) >= in_reach);
-                count += usize::from(is_far & (used >= first_function));
-            }
-            for &far_use in &sifted[..count] {
-                let (user, used) = Self::ends(module, far_use);
-                let record = module.record(used);
-                if record.function.is_present()
-                    && (record.op != Op::Label || record.function != function)
-                    && user.0 > label
-                {
-                    by_block.push(far_use);
                 }
             }
             by_block.close();
