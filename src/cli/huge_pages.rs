@@ -8,7 +8,7 @@ const ROOM: usize = 24 << 20;
 const HUGE_PAGE: usize = 2 << 20;
 
 /// Has what this thread allocates next come from transparent huge pages.
-#[expect(unsafe_code, reason = "a tenth less time on folders of large modules, and a quarter less on one")]
+#[expect(unsafe_code, reason = "a tenth less time on folders of large modules, and a third less on one of 0.7 MB")]
 pub fn prepare() {
     thread_local!(static PREPARED: Cell<bool> = const { Cell::new(false) });
     if PREPARED.replace(true) {
