@@ -200,7 +200,8 @@ pub struct InputError {
 }
 
 impl InputError {
-    fn new(message: impl Into<String>) -> Self {
+    /// An error at no particular place.
+    pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), location: None }
     }
 

@@ -73,6 +73,6 @@ pub fn run(arguments: Arguments) -> Outcome {
     let input = Input::from_bytes(&bytes, None).map_err(|error| print_input_error(path, &error))?;
     let module = Module::decode(input.words());
     let text = Disassembly::new(&module, &options)
-        .map_err(|error| print_input_error(path, &InputError { message: error.to_string(), location: None }))?;
+        .map_err(|error| print_input_error(path, &InputError::new(error.to_string())))?;
     files::write_with(&arguments.output, |out| write!(out, "{text}"))
 }

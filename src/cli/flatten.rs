@@ -32,6 +32,6 @@ pub fn run(arguments: Arguments) -> Outcome {
         return Err(Failure::Invalid);
     }
     let flat = spirule::flatten(input.words())
-        .map_err(|error| print_input_error(path, &InputError { message: error.to_string(), location: None }))?;
+        .map_err(|error| print_input_error(path, &InputError::new(error.to_string())))?;
     files::write(&arguments.output, bytemuck::cast_slice(&flat))
 }

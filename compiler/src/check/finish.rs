@@ -76,7 +76,6 @@ impl Checker<'_> {
             defs: self.defs.into_iter().map(Lazy::from).collect(),
             op_sets: op_sets.into_iter().map(|(ops, _)| ops.into()).collect(),
             catalog: self.catalog.into(),
-            caches,
         };
         Ok(Compiled { program, facts: self.facts, declarations: self.declarations })
     }

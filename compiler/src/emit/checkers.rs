@@ -58,7 +58,8 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
     let Emitter { mut scope, modules, printer, .. } = emitter;
     modules.iter().for_each(|module| _ = scope.import(module, "*"));
     scope.raw(format!("pub const RULES: usize = {};", program.rules.len()));
-    scope.raw(format!("pub const CACHES: u16 = {};", program.caches));
+    let caches = program.defs.iter().filter(|def| def.cache.is_some()).count();
+    scope.raw(format!("pub const CACHES: u16 = {caches};"));
     for set in &printer.bit_tables {
         let bits = &program.op_sets[*set as usize].0;
         scope.raw(format!("static OPS_{set}: [u64; {}] = {bits:?};", bits.len()));

@@ -17,8 +17,6 @@ pub struct Program {
     pub defs: Vec<Lazy<Def>>,
     pub op_sets: Vec<Lazy<OpSet>>,
     pub catalog: Lazy<Catalog>,
-    /// How many definitions have a cache.
-    pub caches: u16,
 }
 
 /// The names behind the numbers in expressions.
