@@ -114,7 +114,7 @@ fn expand(decoded: &binary::Module, module: &Module) -> Result<HashMap<usize, Ve
     let mut present: HashSet<Instruction> = annotations.cloned().collect();
     for applied in decorations.all().iter().filter(|applied| applied.applier != applied.source) {
         let mut decoration = module.instructions[applied.source.number()].clone();
-        let target = Word::Id(decoded.record(applied.target).result);
+        let target = Word::Id(decoded.result(applied.target));
         let group = std::mem::replace(&mut decoration.operands[0], target).value();
         if let Some(member) = applied.member {
             decoration.op = match decoration.op {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::binary::Definition;
+use crate::binary::Traits;
 
 include!(concat!(env!("OUT_DIR"), "/grammar.rs"));
 
@@ -69,27 +69,20 @@ pub(crate) struct Shape {
     pub most: u16,
     /// What follows those.
     pub tail: Tail,
-    /// Which of the plain words are ids. The top bit also stands for all later words.
-    pub ids: u32,
+    /// How many of the plain words are ids. They come first.
+    pub leading_ids: u16,
     /// The traits of its result that follow from the operation.
-    pub traits: u32,
+    pub traits: u8,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tail {
+    None,
     /// A string and nothing else.
     String,
-    /// An enumerant or a mask, and perhaps more.
-    Enumerant,
+    /// Pairs of ids, with nothing before them.
+    IdPairs,
     Other,
-}
-
-impl Tail {
-    /// Where an instruction with this opcode has the word of [`Tail::Enumerant`], or 0.
-    #[inline(always)]
-    pub fn enumerant_word(opcode: u32) -> usize {
-        ENUMERANT_WORDS.get(opcode as usize).map_or(0, |&at| at.into())
-    }
 }
 
 /// What an operation means for the structure of a module.
@@ -134,8 +127,9 @@ impl Op {
 
     /// The core operation with this opcode.
     #[inline]
-    pub fn from_number(number: u32) -> Option<Self> {
-        OPS_BY_NUMBER.get(number as usize).filter(|&&index| index != 0).map(|&index| Self(index))
+    pub const fn from_number(number: u32) -> Option<Self> {
+        let is_known = (number as usize) < OPS_BY_NUMBER.len() && OPS_BY_NUMBER[number as usize] != 0;
+        if is_known { Some(Self(OPS_BY_NUMBER[number as usize])) } else { None }
     }
 
     /// The core operation with this name or alias, such as `OpIAdd`.
@@ -166,8 +160,8 @@ impl Op {
     }
 
     #[inline]
-    pub(crate) fn shape(self) -> &'static Shape {
-        &SHAPES[usize::from(self.0)]
+    pub(crate) const fn shape(self) -> &'static Shape {
+        &SHAPES[self.0 as usize]
     }
 
     /// The name in assembly: `OpIAdd`, or `Sqrt` for an extended instruction.

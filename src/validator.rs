@@ -16,7 +16,7 @@ use crate::{Diagnostic, Input, Options, Report, ShaderLine, Trace};
 const MAX_WORDS_KEPT: usize = 1 << 20;
 
 thread_local! {
-    static SCRATCH: Cell<Option<(Buffers, Bump)>> = const { Cell::new(None) };
+    static SCRATCH: Cell<Option<(Box<Buffers>, Bump)>> = const { Cell::new(None) };
 }
 
 /// Why a validator could not be made: an unknown rule name, or a mistake in a rule folder.

@@ -50,10 +50,13 @@ pub struct Layouts {
 impl Layouts {
     /// Lays out each type from those before it, in one pass.
     pub fn new(module: &Module, decorations: &Decorations) -> Self {
-        let mut layouts = Self { types: vec![TypeLayout::default()], members: Vec::new(), by_offset: Vec::new() };
+        let mut layouts = Self {
+            types: vec![TypeLayout::default(); module.type_count + 1],
+            members: Vec::new(),
+            by_offset: Vec::new(),
+        };
         for ty in module.instructions().filter(|each| each.op().declares_type()).take(module.type_count) {
-            let layout = layouts.lay_out(module, decorations, ty);
-            layouts.types.push(layout);
+            layouts.types[module.record(ty.id()).type_ordinal()] = layouts.lay_out(module, decorations, ty);
         }
         layouts
     }
@@ -102,8 +105,7 @@ impl Layouts {
     }
 
     fn of(&self, module: &Module, ty: Id) -> &TypeLayout {
-        let record = module.record(ty);
-        self.types.get(record.ordinal as usize).filter(|_| record.op.declares_type()).unwrap_or(&self.types[0])
+        self.types.get(module.record(ty).type_ordinal()).unwrap_or(&self.types[0])
     }
 
     /// The bytes from the start of a value to the end of its last scalar, so without trailing padding. There is none

@@ -52,6 +52,12 @@ impl Lists {
         self.starts.push(self.items.len() as u32);
     }
 
+    /// Ends lists until this one is open.
+    #[inline]
+    pub fn skip_to(&mut self, list: u32) {
+        self.starts.resize(list as usize + 1, self.items.len() as u32);
+    }
+
     #[inline]
     pub fn get(&self, list: u32) -> &[u32] {
         self.joined(list..list + 1)

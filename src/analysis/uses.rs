@@ -17,20 +17,22 @@ impl Uses {
     /// Indexes every operand, and with `implicit` every result type and set too.
     pub fn new(module: &Module, implicit: bool) -> Self {
         let (records, resolved) = (&module.index.records, &module.index.resolved);
-        let mut pairs: Vec<(u32, u32)> =
-            module.index.references.iter().map(|each| (each.definition.0, each.user.0)).collect();
-        if implicit {
-            for (user, record) in (1..).zip(&records[1..=module.count]) {
+        let (mut pairs, mut latest_user) = (Vec::with_capacity(2 * records.len()), vec![0; records.len()]);
+        for (user, record) in (1..).zip(&records[1..=module.count]) {
+            let mut note = |used: u32| {
+                if used != 0 && std::mem::replace(&mut latest_user[used as usize], user) != user {
+                    pairs.push((used, user));
+                }
+            };
+            resolved[record.operand_range()].iter().copied().for_each(&mut note);
+            if implicit {
+                note(record.result_type.0);
                 // The word before an extended instruction's number is its set.
-                let set = matches!(record.op.form(), Form::Extended(_)).then(|| resolved[record.operands as usize - 2]);
-                pairs.extend(
-                    set.into_iter().chain([record.result_type.0]).filter(|&used| used != 0).map(|used| (used, user)),
-                );
+                if let Form::Extended(_) = record.op.form() {
+                    note(resolved[record.operands as usize - 2]);
+                }
             }
-            pairs.sort_by_key(|(_, user)| *user);
         }
-        let mut latest_user = vec![0; records.len()];
-        pairs.retain(|&(used, user)| std::mem::replace(&mut latest_user[used as usize], user) != user);
         Self(Lists::group(records.len(), &pairs))
     }
 

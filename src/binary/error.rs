@@ -58,6 +58,36 @@ impl Malformed {
     }
 }
 
+/// The errors of one module, which the decoder finds in no particular order.
+#[derive(Default)]
+pub(super) struct Errors(Vec<DecodeError>);
+
+impl Errors {
+    /// No more than this many are kept.
+    const MOST: usize = 10_000;
+
+    #[cold]
+    pub fn note(&mut self, error: DecodeError) {
+        if self.0.len() == 2 * Self::MOST {
+            self.0 = std::mem::take(self).earliest();
+        }
+        self.0.push(error);
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() >= Self::MOST
+    }
+
+    /// In order, and one for each instruction.
+    pub fn earliest(mut self) -> Vec<DecodeError> {
+        // The wrong length is the likelier cause of a result of 0.
+        self.0.sort_by_key(|error| (error.word, error.cause == Malformed::ZeroResult));
+        self.0.dedup_by_key(|error| error.word);
+        self.0.truncate(Self::MOST);
+        self.0
+    }
+}
+
 impl fmt::Display for DecodeError {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let word = self.word;

@@ -5,8 +5,9 @@ use std::ops::{Index, IndexMut};
 use hashbrown::HashMap;
 
 use super::Id;
+use super::decode::HEADER_WORDS;
 use super::templates::Templates;
-use crate::grammar::{Enumerant, Op};
+use crate::grammar::{Enumerant, ExtendedSet, Op};
 
 /// Ids up to this many times the number of words are indexed by an array, and the rest by a hash table. A tiny
 /// module with huge ids then stays cheap.
@@ -14,22 +15,21 @@ const DENSE_IDS_PER_WORD: usize = 2;
 
 /// What the decoder knows about one instruction, or about one id that nothing defines.
 #[derive(Clone, Copy, Debug)]
+#[repr(C)]
 pub(crate) struct Record {
     /// Where its operands start in the module.
     pub operands: u32,
     /// How many words they take.
     pub length: u16,
     pub op: Op,
-    pub result: u32,
     pub result_type: Id,
+    /// Counts the instructions of its operation from 1, to index their analyses. Functions and graphs are counted
+    /// together. So are all types, which hold the complement of their count.
+    pub ordinal: u32,
     /// The last OpLabel of the same function, up to and including this instruction.
     pub block: Id,
     /// The OpFunction or OpGraphARM that is open, up to and including its end.
     pub function: Id,
-    /// Has each of [`Definition::TRAITS`] that an operand has, so that rules on all operands can skip most instructions.
-    pub operand_traits: u32,
-    /// Counts types, blocks and functions, each from 1, to index their analyses. It is 0 for all else.
-    pub ordinal: u32,
 }
 
 impl Record {
@@ -37,67 +37,78 @@ impl Record {
         operands: 0,
         length: 0,
         op: Op::Absent,
-        result: 0,
         result_type: Id::ABSENT,
+        ordinal: 0,
         block: Id::ABSENT,
         function: Id::ABSENT,
-        operand_traits: 0,
-        ordinal: 0,
     };
 
     #[inline]
     pub fn operand_range(&self) -> std::ops::Range<usize> {
         self.operands as usize..self.operands as usize + usize::from(self.length)
     }
-}
 
-/// An [`Id`], with some traits of its result in the bits that no module is large enough to need.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Definition(pub u32);
-
-impl Definition {
-    /// It has no type, comes from a non-semantic set, or is not defined yet.
-    pub const NOT_A_VALUE: u32 = 1 << 31;
-    /// It is a pointer or a pointer type, or is not defined yet.
-    pub const POINTER: u32 = 1 << 30;
-    pub const TRAITS: u32 = Self::NOT_A_VALUE | Self::POINTER;
-
+    /// Counts types from 1, in no particular order. For all else it is above the number of types.
     #[inline(always)]
-    pub fn id(self) -> Id {
-        Id(self.0 & !Self::TRAITS)
+    pub fn type_ordinal(&self) -> usize {
+        !self.ordinal as usize
     }
 }
 
-/// One id operand. Result types are not among them.
+/// Bits that say what an instruction's operands are like, so that rules and analyses can skip most instructions.
+pub(crate) struct Traits;
+
+impl Traits {
+    /// It may be neither a function, nor a label of the user's function, nor sure to dominate the user.
+    pub const FAR: u8 = 1;
+    /// It has no type, comes from a non-semantic set, or is not defined yet.
+    pub const NOT_A_VALUE: u8 = 2;
+    /// It is a pointer or a pointer type, or is not defined yet.
+    pub const POINTER: u8 = 4;
+    pub const GLOBAL_VARIABLE: u8 = 8;
+    /// Or a graph.
+    pub const FUNCTION: u8 = 16;
+    pub const LABEL: u8 = 32;
+}
+
+/// The instruction that defines a result id.
 #[derive(Clone, Copy)]
 #[repr(C, align(8))]
-pub(crate) struct Reference {
-    pub user: Id,
-    /// Until the whole module is read, this holds the position of the word instead.
-    pub definition: Id,
+pub(crate) struct Definition {
+    pub id: Id,
+    /// The [`Traits`] that it gives to its users, and in the top two bits how far it is sure to dominate them.
+    pub(super) traits: u32,
 }
 
-impl Reference {
-    /// From the word's position in the high half, and the user in the low.
-    #[inline(always)]
-    pub(super) fn unresolved(halves: u64) -> Self {
-        Self { user: Id(halves as u32), definition: Id((halves >> 32) as u32) }
-    }
+impl Definition {
+    pub(super) const NONE: Self = Self { id: Id::ABSENT, traits: 0 };
+    pub(super) const REACH: u32 = 3 << 30;
+    pub(super) const REACHES_BLOCK: u32 = 0;
+    pub(super) const REACHES_FUNCTION: u32 = 1 << 30;
+    pub(super) const REACHES_MODULE: u32 = 2 << 30;
+}
 
-    #[inline(always)]
-    pub(super) fn position(self) -> usize {
-        self.definition.0 as usize
-    }
+/// An id that is used and never defined.
+pub(crate) struct Undefined {
+    pub result: u32,
+    pub first_user: Id,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Import {
+    pub id: Id,
+    pub set: Option<ExtendedSet>,
+    pub non_semantic: bool,
 }
 
 /// A value for each operation, found without a bounds test.
-pub(crate) struct ByOp<T>(Box<[T; OP_SLOTS]>);
+pub(crate) struct ByOp<T>([T; OP_SLOTS]);
 
 const OP_SLOTS: usize = Op::COUNT.next_power_of_two();
 
 impl<T: Copy + Default> Default for ByOp<T> {
     fn default() -> Self {
-        Self(vec![T::default(); OP_SLOTS].try_into().unwrap_or_else(|_| unreachable!("there are that many")))
+        Self([T::default(); OP_SLOTS])
     }
 }
 
@@ -120,46 +131,38 @@ impl<T> IndexMut<Op> for ByOp<T> {
 /// The index, apart from the words so that its memory can serve the next module.
 #[derive(Default)]
 pub(crate) struct Buffers {
-    /// By [`Id`]: the absent record, the instructions, then one record for each undefined id.
+    /// By [`Id`]: the absent record, the instructions, then one record for each of `undefined`.
     pub records: Vec<Record>,
+    /// By [`Id`]: each of the [`Traits`] that an operand has. The length is a multiple of 8.
+    pub operand_traits: Vec<u8>,
     /// Beside each word: the [`Id`] that it refers to, or 0 if it is a result type or refers to none.
     pub resolved: Vec<u32>,
-    /// Every id operand, in order.
-    pub references: Vec<Reference>,
     /// By result id, for ids that are small for a module of this size.
     pub definitions: Vec<Definition>,
     pub sparse_definitions: HashMap<u32, Definition>,
     /// The instructions, grouped by operation and then in order.
     pub by_op: Vec<u32>,
-    /// For each operation, its range of `by_op`. While decoding, the end counts its instructions.
+    /// For each operation, its range of `by_op`. In the first pass, the end counts its instructions.
     pub op_ranges: ByOp<(u32, u32)>,
-    /// The first instruction of each operation that occurs.
+    /// The first instruction of each operation that occurs, in order.
     pub first_of_each_op: Vec<u32>,
-    /// Each enumerant that occurs, with its first user.
-    pub enumerants: Vec<(Enumerant, Id)>,
-    /// By enumerant.
-    pub has_enumerant: Vec<bool>,
+    /// Each enumerant that occurs.
+    pub enumerants: Vec<Enumerant>,
+    /// By enumerant: the first instruction that holds it.
+    pub first_users: Vec<Id>,
     /// Each instruction whose result type came before any definition, and that type's result id.
-    pub forward_types: Vec<(Id, u32)>,
+    pub(super) forward_types: Vec<(Id, u32)>,
     /// Instructions whose result id an earlier one has.
     pub redefinitions: Vec<u32>,
-    /// The first user of each undefined id.
-    pub first_users_of_undefined: Vec<Id>,
-    pub(super) templates: Option<Templates>,
+    pub undefined: Vec<Undefined>,
+    /// By result id.
+    pub(super) imports: HashMap<u32, Import>,
+    pub(super) templates: Templates,
 }
 
-#[inline(always)]
-fn resolve(reference: &mut Reference, definition: Definition, resolved: &mut [u32], records: &mut [Record]) {
-    let (id, user) = (definition.id(), reference.user);
-    resolved[reference.position()] = id.0;
-    records[user.0 as usize].operand_traits |=
-        std::hint::select_unpredictable(id < user, definition.0, Definition::TRAITS);
-    reference.definition = id;
-}
-
-fn refill<T: Clone + Default>(buffer: &mut Vec<T>, length: usize) {
+fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
     buffer.clear();
-    buffer.resize(length, T::default());
+    buffer.resize(length, value);
 }
 
 impl Buffers {
@@ -168,21 +171,20 @@ impl Buffers {
         for first in self.first_of_each_op.drain(..) {
             self.op_ranges[self.records[first as usize].op] = (0, 0);
         }
-        self.has_enumerant.resize(Enumerant::COUNT, false);
-        for (enumerant, _) in self.enumerants.drain(..) {
-            self.has_enumerant[usize::from(enumerant.0)] = false;
+        self.first_users.resize(Enumerant::COUNT, Id::ABSENT);
+        for enumerant in self.enumerants.drain(..) {
+            self.first_users[usize::from(enumerant.0)] = Id::ABSENT;
         }
         self.records.clear();
         self.records.reserve(words / 3 + 1);
         self.records.push(Record::ABSENT);
-        self.references.clear();
-        self.references.reserve(words / 2);
-        refill(&mut self.resolved, words);
-        refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1));
+        refill(&mut self.resolved, words, 0);
+        refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1), Definition::NONE);
         self.sparse_definitions.clear();
         self.forward_types.clear();
         self.redefinitions.clear();
-        self.first_users_of_undefined.clear();
+        self.undefined.clear();
+        self.imports.clear();
     }
 
     #[inline(always)]
@@ -195,114 +197,80 @@ impl Buffers {
 
     #[cold]
     fn lookup_sparse(&self, result: u32) -> Definition {
-        self.sparse_definitions.get(&result).copied().unwrap_or_default()
+        self.sparse_definitions.get(&result).copied().unwrap_or(Definition::NONE)
+    }
+
+    /// Looks up the result type of `user`, and has the second pass try again if it has no definition yet.
+    pub(super) fn result_type(&mut self, user: Id, result: u32) -> Definition {
+        let definition = self.lookup(result);
+        if !definition.id.is_present() {
+            self.forward_types.push((user, result));
+        }
+        definition
     }
 
     /// Gives `result` its definition, unless it has one.
-    #[inline(always)]
     pub(super) fn define(&mut self, result: u32, definition: Definition) {
-        match self.definitions.get_mut(result as usize) {
-            Some(slot) if slot.0 == 0 => *slot = definition,
-            _ => self.define_sparse_or_again(result, definition),
-        }
+        let slot = match self.definitions.get_mut(result as usize) {
+            Some(slot) => slot,
+            None => self.sparse_definitions.entry(result).or_insert(Definition::NONE),
+        };
+        if slot.id.is_present() { self.redefinitions.push(definition.id.0) } else { *slot = definition }
     }
 
-    #[cold]
-    fn define_sparse_or_again(&mut self, result: u32, definition: Definition) {
-        match self.lookup(result).0 {
-            0 => _ = self.sparse_definitions.insert(result, definition),
-            _ => self.redefinitions.push(definition.id().0),
-        }
+    pub(super) fn import(&self, result: u32) -> Option<Import> {
+        self.imports.get(&result).copied()
     }
 
-    #[inline(always)]
     pub(super) fn note_enumerant(&mut self, enumerant: Enumerant, user: Id) {
-        if !std::mem::replace(&mut self.has_enumerant[usize::from(enumerant.0)], true) {
-            self.enumerants.push((enumerant, user));
+        let first = &mut self.first_users[usize::from(enumerant.0)];
+        if !first.is_present() {
+            self.enumerants.push(enumerant);
         }
+        *first = if first.is_present() { user.min(*first) } else { user };
     }
 
+    /// Fills `by_op`, and settles the ordinals. Gives the number of types.
     #[inline(never)]
-    pub(super) fn note_first_uses(&mut self, op: Op, enumerant: Option<Enumerant>, user: Id) {
-        if self.op_ranges[op].1 == 0 {
-            self.first_of_each_op.push(user.0);
-        }
-        enumerant.into_iter().for_each(|enumerant| self.note_enumerant(enumerant, user));
-    }
-
-    #[cold]
-    pub(super) fn note_forward_type(&mut self, user: Id, result: u32) {
-        self.forward_types.push((user, result));
-    }
-
-    /// Notes that the word at `position` is an id operand of `user`.
-    #[inline]
-    pub(super) fn refer(&mut self, user: Id, position: usize) {
-        self.references.push(Reference { user, definition: Id(position as u32) });
-    }
-
-    /// Resolves the references, and groups the instructions by operation.
-    pub(super) fn finish(&mut self, words: &[u32]) {
-        let mut start = 0;
-        for &first in &self.first_of_each_op {
-            let range = &mut self.op_ranges[self.records[first as usize].op];
-            (*range, start) = ((start, start), start + range.1);
-        }
-        self.by_op.resize(start as usize, 0);
-        let (ranges, by_op) = (&mut self.op_ranges, &mut self.by_op[..]);
+    pub(super) fn group_by_op(&mut self) -> usize {
+        refill(&mut self.operand_traits, self.records.len(), 0);
+        self.by_op.resize(self.records.len() - 1, 0);
+        let (ranges, by_op, mut taken) = (&mut self.op_ranges, &mut self.by_op[..], 0);
         for (id, record) in (1..).zip(&self.records[1..]) {
-            let end = &mut ranges[record.op].1;
-            by_op[*end as usize] = id;
-            *end += 1;
+            let range = &mut ranges[record.op];
+            if record.ordinal == 1 {
+                (*range, taken) = ((taken, taken + range.1), taken + range.1);
+                self.first_of_each_op.push(id);
+            }
+            by_op[(range.0 + record.ordinal - 1) as usize] = id;
         }
-        for at in 0..self.forward_types.len() {
-            let (user, result) = self.forward_types[at];
-            self.records[user.0 as usize].result_type = self.resolve_rare(result, user).id();
+        let alike = |op: Op| &by_op[ranges[op].0 as usize..ranges[op].1 as usize];
+        let mut types = 0;
+        for &first in &self.first_of_each_op {
+            let op = self.records[first as usize].op;
+            for &id in if op.declares_type() { alike(op) } else { &[] } {
+                types += 1;
+                self.records[id as usize].ordinal = !types;
+            }
         }
-        let mut references = std::mem::take(&mut self.references);
-        let mut pending = &mut references[..];
-        while let Some((rare, rest)) = self.resolve_dense(pending, words).split_first_mut() {
-            let definition = self.resolve_rare(words[rare.position()], rare.user);
-            resolve(rare, definition, &mut self.resolved, &mut self.records);
-            pending = rest;
+        if !alike(Op::GraphARM).is_empty() {
+            let mut openings = [alike(Op::Function), alike(Op::GraphARM)].concat();
+            openings.sort_unstable();
+            (1..).zip(openings).for_each(|(ordinal, id)| self.records[id as usize].ordinal = ordinal);
         }
-        self.references = references;
+        types as usize
     }
 
-    /// Stops at the first reference to an id that is sparse or undefined, and gives the rest from there.
-    #[inline(never)]
-    fn resolve_dense<'r>(&mut self, references: &'r mut [Reference], words: &[u32]) -> &'r mut [Reference] {
-        let (definitions, resolved, records) =
-            (&self.definitions[..], &mut self.resolved[..words.len()], &mut self.records[..]);
-        let stopped = references.iter_mut().position(|reference| {
-            let definition =
-                definitions.get(words[reference.position()] as usize).filter(|definition| definition.0 != 0);
-            definition.map(|definition| resolve(reference, *definition, resolved, records)).is_none()
-        });
-        let done = stopped.unwrap_or(references.len());
-        &mut references[done..]
-    }
-
-    /// An id that is never defined gets a record of its own, so that rules can name it and nothing needs a test. It
-    /// is kept among the sparse ids, so that each of its uses comes here.
-    fn resolve_rare(&mut self, result: u32, user: Id) -> Definition {
-        let defined = self.lookup(result);
-        if (1..=self.by_op.len()).contains(&(defined.id().0 as usize)) {
-            return defined;
-        }
-        let placeholder = *self.sparse_definitions.entry(result).or_insert_with(|| {
-            self.records.push(Record { op: Op::Undefined, result, ..Record::ABSENT });
-            self.first_users_of_undefined.push(user);
-            Definition(self.records.len() as u32 - 1)
-        });
-        let first_user = &mut self.first_users_of_undefined[placeholder.id().number() - self.by_op.len()];
-        *first_user = user.min(*first_user);
-        placeholder
+    /// The position of an instruction's first word.
+    #[inline]
+    pub fn start_of(&self, id: Id) -> usize {
+        // Each instruction starts where the last one ends, even one too short for its own result.
+        self.records[id.number()].operand_range().end.max(HEADER_WORDS)
     }
 
     /// How many words a literal takes when its type is that of `value`, which must be an integer scalar.
     pub fn literal_words(&self, words: &[u32], value: Id) -> Option<usize> {
-        let ty = &self.records[self.records[value.0 as usize].result_type.0 as usize];
+        let ty = self.records.get(self.records.get(value.0 as usize)?.result_type.0 as usize)?;
         let width = words[ty.operand_range()].first().filter(|&&width| ty.op == Op::TypeInt && width != 0)?;
         Some(width.div_ceil(32) as usize)
     }

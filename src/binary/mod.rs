@@ -2,13 +2,15 @@
 
 mod decode;
 mod error;
+mod frame;
 mod index;
 mod module;
 mod operands;
+mod resolve;
 mod templates;
 
 pub use error::{DecodeError, Malformed};
-pub(crate) use index::{Buffers, Definition, Record, Reference};
+pub(crate) use index::{Buffers, Definition, Record, Traits};
 pub use module::{Header, Id, Instruction, MAGIC, Module};
 pub use operands::{Operand, string_bytes};
 pub(crate) use operands::{string_words, walk};

@@ -50,7 +50,7 @@ pub struct Header {
 pub struct Module<'w> {
     pub(crate) words: Cow<'w, [u32]>,
     pub(crate) header: Header,
-    pub(crate) index: Buffers,
+    pub(crate) index: Box<Buffers>,
     pub(crate) count: usize,
     pub(crate) type_count: usize,
     pub(crate) errors: Vec<DecodeError>,
@@ -62,7 +62,7 @@ impl<'w> Module<'w> {
 
     /// Indexes words of either byte order. Only those of the opposite order are copied.
     pub fn decode(words: &'w [u32]) -> Self {
-        Self::decode_into(words, Buffers::default())
+        Self::decode_into(words, Box::default())
     }
 
     /// Like [`Module::decode`], but fails with the first error.
@@ -98,7 +98,7 @@ impl<'w> Module<'w> {
 
     /// The first instruction with this result id, in constant time.
     pub fn definition(&self, result: u32) -> Option<Instruction<'_>> {
-        self.instruction(self.index.lookup(result).id())
+        self.instruction(self.index.lookup(result).id)
     }
 
     /// The instructions with this operation, in order, in time that grows with their number alone.
@@ -121,6 +121,34 @@ impl<'w> Module<'w> {
     #[inline]
     pub(crate) fn record(&self, id: Id) -> &Record {
         &self.index.records[id.0 as usize]
+    }
+
+    /// The number of an instruction's result id or of an undefined id, or 0.
+    pub(crate) fn result(&self, id: Id) -> u32 {
+        if id.number() >= self.count {
+            return self.index.undefined.get(id.number() - self.count).map_or(0, |undefined| undefined.result);
+        }
+        let (record, start) = (self.record(id), self.index.start_of(id));
+        let shape = record.op.shape();
+        let is_whole = record.operands as usize - start == usize::from(shape.head);
+        if shape.has_result && is_whole { self.words[start + 1 + usize::from(shape.has_type)] } else { 0 }
+    }
+
+    /// The instructions with an operand that has one of these [`Traits`](super::Traits), in order.
+    #[inline]
+    pub(crate) fn taking(&self, traits: u8) -> impl Iterator<Item = Id> {
+        let mut groups = self.index.operand_traits.as_chunks().0.iter().enumerate();
+        let (mut first, mut found) = (0, 0);
+        // Eight instructions are tested at a time, since most have none.
+        std::iter::from_fn(move || {
+            while found == 0 {
+                let (at, group) = groups.next()?;
+                (first, found) = (at as u32 * 8, u64::from_le_bytes(*group) & u64::from_le_bytes([traits; 8]));
+            }
+            let byte = found.trailing_zeros() / 8;
+            found &= !(0xff << (byte * 8));
+            Some(Id(first + byte))
+        })
     }
 
     pub(crate) fn view(&self, id: Id) -> Instruction<'_> {
@@ -159,7 +187,7 @@ impl<'m> Instruction<'m> {
 
     /// Its result id.
     pub fn result(self) -> Option<u32> {
-        Some(self.record.result).filter(|&result| result != 0)
+        Some(self.module.result(self.id)).filter(|&result| result != 0)
     }
 
     /// The declaration of its result type.
@@ -179,11 +207,7 @@ impl<'m> Instruction<'m> {
 
     /// The position of its first word in the module.
     pub fn offset(self) -> usize {
-        // Each instruction starts where the last one ends, even one too short for its own result.
-        match self.id.number() {
-            0 => super::decode::HEADER_WORDS,
-            _ => self.module.record(Id(self.id.0 - 1)).operand_range().end,
-        }
+        self.module.index.start_of(self.id)
     }
 
     /// All its words.

@@ -3,7 +3,7 @@
 use super::{Batch, Failures, Memo};
 use crate::facts::{Facts, Scalar};
 
-pub(super) use generated::{CACHES, RULES};
+pub(super) use generated::{MODULE_CACHES, RULES, TYPE_CACHES};
 
 #[allow(warnings, clippy::all, reason = "generated")]
 mod generated {
@@ -12,7 +12,7 @@ mod generated {
     use spirule_compiler::ir::{Arithmetic, Comparison};
 
     use super::super::evaluate::{least, range};
-    use super::{Failures, Memo, has_bit, present};
+    use super::{Failures, Memo, is_in_set, present, rarely};
     use crate::binary::Id;
     use crate::facts::{Facts, Handle, Keyed, List, Scalar};
 
@@ -22,15 +22,22 @@ mod generated {
 pub(super) fn check<'f>(f: &'f Facts<'f>, memo: &Memo<'f>, batch: Batch, subjects: &[u32], failed: &mut Failures) {
     match batch {
         Batch::Module => generated::check_module(f, memo, subjects, failed),
+        Batch::Instructions(op) if generated::passes_screen(f, memo, subjects, op) => {}
         Batch::Instructions(op) => generated::check_instructions(f, memo, subjects, failed, op),
         Batch::Decorations(kind) => generated::check_decorations(f, memo, subjects, failed, kind),
     }
 }
 
 #[inline(always)]
-fn has_bit<const N: usize>(bits: &[u64; N], op: u16) -> bool {
-    bits.get(usize::from(op / 64)).is_some_and(|word| word >> (op % 64) & 1 != 0)
+fn is_in_set(op: u16, set: usize) -> bool {
+    // An absent opcode becomes 0, and the rows are a power of two so that this needs no test.
+    generated::OP_SETS[usize::from(op) % generated::OP_SETS.len()][set / 8] & 1 << (set % 8) != 0
 }
+
+/// Tells the compiler to move the code around it out of the way.
+#[cold]
+#[inline(always)]
+fn rarely() {}
 
 /// Goes through a written list without building it.
 #[inline(always)]

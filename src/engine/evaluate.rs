@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use spirule_compiler::ir::{ABSENT, Aggregate, Arithmetic, Clause, Expr, Node, Repr, Slot, Ty};
+use spirule_compiler::ir::{ABSENT, Aggregate, Arithmetic, CacheKey, Clause, Expr, Node, Repr, Slot, Ty};
 
 use super::{Interpreter, Memo};
 use crate::binary::Id;
@@ -223,10 +223,10 @@ impl<'f> Interpreter<'f, '_> {
     fn call(&mut self, number: u32, arguments: &'f [Expr]) -> Value<'f> {
         let (def, memo) = (&*self.program.defs[number as usize], self.memo);
         let start = self.push_all(arguments);
-        let place = def.cache.map(|cache| match def.parameters[..] {
-            [] => memo.for_module(cache),
-            [Ty::Type] => memo.for_type(cache, self.stack[start].get()),
-            _ => memo.for_arguments(
+        let place = def.cache.map(|cache| match def.cache_key() {
+            CacheKey::Module => memo.for_module(cache),
+            CacheKey::Type => memo.for_type(cache, self.stack[start].get()),
+            CacheKey::Arguments => memo.for_arguments(
                 cache,
                 &(start..self.stack.len()).map(|at| self.raw(self.stack[at])).collect::<Vec<_>>(),
             ),

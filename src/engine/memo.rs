@@ -5,8 +5,10 @@ use std::hash::{BuildHasher, Hasher};
 
 use bumpalo::Bump;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
-use spirule_compiler::ir::{ABSENT, LEAST};
+use spirule_compiler::ir::{ABSENT, CacheKey, LEAST};
 
+use super::compiled::{MODULE_CACHES, TYPE_CACHES};
+use super::presence::Presence;
 use crate::binary::Id;
 use crate::facts::{Facts, Handle, List, Scalar};
 
@@ -23,17 +25,16 @@ const STACK_PIECE: usize = 2 * 1024 * 1024;
 const LEVELS_PER_INSTRUCTION: usize = 8;
 const EXTRA_LEVELS: usize = 10_000;
 
-/// The built-in rules' caches are found without a bounds test. Further ones go through the hash table.
-const DIRECT_CACHES: usize = super::compiled::CACHES as usize;
-
 /// Where results are kept, by cache and arguments.
-type Places<'f> = HashMap<(u16, i64), &'f Cell<i64>, DefaultHashBuilder, &'f Bump>;
+type Places<'f> = HashMap<(u32, i64), &'f Cell<i64>, DefaultHashBuilder, &'f Bump>;
 
 pub(super) struct Memo<'f> {
     facts: &'f Facts<'f>,
-    for_module: [Cell<i64>; DIRECT_CACHES],
+    pub presence: Presence,
+    /// The built-in rules' caches are found without a bounds test. Further ones go through the hash table.
+    for_module: [Cell<i64>; MODULE_CACHES],
     /// For each cache, by the type's ordinal.
-    for_types: [Cell<&'f [Cell<i64>]>; DIRECT_CACHES],
+    for_types: [Cell<&'f [Cell<i64>]>; TYPE_CACHES],
     for_arguments: RefCell<Places<'f>>,
     /// A cache holds a list as its position here.
     lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
@@ -87,8 +88,9 @@ impl<'f> Memo<'f> {
         let (arena, hasher) = (facts.arena, DefaultHashBuilder::default());
         Self {
             facts,
-            for_module: [const { Cell::new(EMPTY) }; DIRECT_CACHES],
-            for_types: [const { Cell::new(&[] as &[_]) }; DIRECT_CACHES],
+            presence: Presence::of(facts.module),
+            for_module: [const { Cell::new(EMPTY) }; _],
+            for_types: [const { Cell::new(&[] as &[_]) }; _],
             for_arguments: HashMap::with_capacity_and_hasher_in(ROOM, hasher.clone(), arena).into(),
             lists: bumpalo::collections::Vec::with_capacity_in(ROOM, arena).into(),
             tuples: RefCell::new(Tuples {
@@ -118,20 +120,17 @@ impl<'f> Memo<'f> {
 
     #[inline(always)]
     pub fn for_module(&self, cache: u16) -> &Cell<i64> {
-        self.for_module.get(usize::from(cache)).unwrap_or_else(|| self.for_key(cache, 0))
+        self.for_module.get(usize::from(cache)).unwrap_or_else(|| self.for_key(CacheKey::Module, cache, 0))
     }
 
     #[inline(always)]
     pub fn for_type(&self, cache: u16, ty: Id) -> &'f Cell<i64> {
-        let record = self.facts.record(ty);
         let places = self.for_types.get(usize::from(cache)).map_or(&[][..], Cell::get);
-        match places.get(record.ordinal as usize) {
-            Some(place) if record.op.declares_type() => place,
-            _ => self.for_unusual_type(cache, ty),
-        }
+        places.get(self.facts.record(ty).type_ordinal()).unwrap_or_else(|| self.for_unusual_type(cache, ty))
     }
 
     /// For the first type that a cache meets, and for what is no type.
+    #[cold]
     #[inline(never)]
     fn for_unusual_type(&self, cache: u16, ty: Id) -> &'f Cell<i64> {
         let (facts, record) = (self.facts, self.facts.record(ty));
@@ -144,18 +143,19 @@ impl<'f> Memo<'f> {
                             .as_slice_of_cells(),
                     );
                 }
-                &places.get()[record.ordinal as usize]
+                &places.get()[if ty.is_present() { record.type_ordinal() } else { 0 }]
             }
-            _ => self.for_key(cache, ty.raw()),
+            _ => self.for_key(CacheKey::Type, cache, ty.raw()),
         }
     }
 
     #[inline(always)]
     pub fn for_arguments(&self, cache: u16, arguments: &[i64]) -> &'f Cell<i64> {
-        self.for_key(cache, if let [only] = arguments { *only } else { self.key(arguments) })
+        self.for_key(CacheKey::Arguments, cache, if let [only] = arguments { *only } else { self.key(arguments) })
     }
 
-    fn for_key(&self, cache: u16, key: i64) -> &'f Cell<i64> {
+    fn for_key(&self, kind: CacheKey, cache: u16, key: i64) -> &'f Cell<i64> {
+        let cache = (kind as u32) << 16 | u32::from(cache);
         self.for_arguments.borrow_mut().entry((cache, key)).or_insert_with(|| self.facts.arena.alloc(Cell::new(EMPTY)))
     }
 

@@ -9,6 +9,7 @@ mod compiled;
 mod evaluate;
 mod interpret;
 mod memo;
+mod presence;
 mod rules;
 mod selection;
 mod trace;

@@ -115,12 +115,12 @@ impl<'m> Wording<'m> {
 
     /// A numeric type by its shape, since its name often says nothing; anything else by its name.
     fn instruction(&self, f: &Facts, id: Id, depth: usize) -> String {
-        let record = f.record(id);
-        let name = || format!("%{}", escaped(&self.names().get(record.result)));
+        let (record, result) = (f.record(id), f.module.result(id));
+        let name = || format!("%{}", escaped(&self.names().get(result)));
         let inner = |at: i64| self.instruction(f, f.id_at(id, at), depth - 1);
         match (record.op, f.words(id).words()) {
             (Op::EntryPoint, _) => format!("entry point {:?}", String::from_utf8_lossy(f.text_at(id, 2).bytes())),
-            (op, _) if record.result == 0 && op != Op::Undefined => operation(op),
+            (op, _) if result == 0 && op != Op::Undefined => operation(op),
             _ if depth == 0 => name(),
             (Op::TypeVoid, _) => "void".to_owned(),
             (Op::TypeBool, _) => "bool".to_owned(),

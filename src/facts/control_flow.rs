@@ -121,12 +121,12 @@ impl Facts<'_> {
 
     #[inline]
     pub fn far_use_definition(&self, u: Handle) -> Id {
-        FarUses::ends(self.module, u.0).1
+        self.far_use_index().ends(u.0).1
     }
 
     #[inline]
     pub fn far_use_user(&self, u: Handle) -> Id {
-        FarUses::ends(self.module, u.0).0
+        self.far_use_index().ends(u.0).0
     }
 
     #[inline]

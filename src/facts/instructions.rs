@@ -4,7 +4,7 @@ use spirule_compiler::ir::LEAST;
 
 use super::{ABSENT, Facts, Handle, List, int};
 use crate::analysis::Uses;
-use crate::binary::{Definition, Id, Record, string_words};
+use crate::binary::{Id, Record, Traits, string_words};
 use crate::grammar::{Form, Kind, Op};
 
 /// A position that rules computed. An absent or negative one is past every end.
@@ -50,8 +50,7 @@ impl<'m> Facts<'m> {
 
     #[inline(always)]
     pub fn result_number(&self, x: Id) -> i64 {
-        let record = self.record(x);
-        int((record.result != 0 || record.op == Op::Undefined).then_some(record.result))
+        int(Some(self.module.result(x)).filter(|&result| result != 0 || self.record(x).op == Op::Undefined))
     }
 
     #[inline]
@@ -81,12 +80,12 @@ impl<'m> Facts<'m> {
 
     #[inline(always)]
     pub fn takes_only_values(&self, x: Id) -> bool {
-        self.record(x).operand_traits & Definition::NOT_A_VALUE == 0
+        self.operand_traits[x.0 as usize] & Traits::NOT_A_VALUE == 0
     }
 
     #[inline(always)]
     pub fn may_take_pointer(&self, x: Id) -> bool {
-        self.record(x).operand_traits & Definition::POINTER != 0
+        self.operand_traits[x.0 as usize] & Traits::POINTER != 0
     }
 
     #[inline(always)]
@@ -236,7 +235,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn first_definition(&self, x: Id) -> Id {
-        self.module.index.lookup(self.record(x).result).id()
+        self.module.index.lookup(self.module.result(x)).id
     }
 
     pub fn users(&self, x: Id) -> List<'_> {
@@ -248,13 +247,13 @@ impl<'m> Facts<'m> {
         let index = || {
             let mut firsts = vec![Id::ABSENT; self.module.type_count + 1];
             for (id, record) in self.records.iter().enumerate().rev() {
-                let ty = self.record(record.result_type);
-                firsts[if ty.op.declares_type() { ty.ordinal as usize } else { 0 }] = Id(id as u32);
+                if let Some(first) = firsts.get_mut(self.record(record.result_type).type_ordinal()) {
+                    *first = Id(id as u32);
+                }
             }
             firsts
         };
-        let ty = self.record(t);
-        if ty.op.declares_type() { self.first_values.get_or_init(index)[ty.ordinal as usize] } else { Id::ABSENT }
+        self.first_values.get_or_init(index).get(self.record(t).type_ordinal()).copied().unwrap_or_default()
     }
 
     pub fn every(&self, opcodes: List) -> List<'_> {

@@ -36,6 +36,7 @@ pub(crate) struct Facts<'m> {
 
     // The module's own arrays, one step nearer.
     records: &'m [Record],
+    operand_traits: &'m [u8],
     words: &'m [u32],
     resolved: &'m [u32],
 
@@ -59,6 +60,7 @@ impl<'m> Facts<'m> {
             runs_strict,
             arena,
             records: &module.index.records,
+            operand_traits: &module.index.operand_traits,
             words: &module.words,
             resolved: &module.index.resolved,
             capabilities: module::Declared::capabilities(module),

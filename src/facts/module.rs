@@ -99,7 +99,7 @@ impl<'m> Facts<'m> {
         // The array of definitions ends at the bound, if not before.
         let index = &self.module.index;
         let is_defined = |id: Id| self.module.instruction(id).is_some();
-        index.sparse_definitions.iter().all(|(&result, own)| result < self.module.header.bound || !is_defined(own.id()))
+        index.sparse_definitions.iter().all(|(&result, own)| result < self.module.header.bound || !is_defined(own.id))
     }
 
     pub fn undefined_ids(&self) -> List<'_> {
@@ -107,8 +107,8 @@ impl<'m> Facts<'m> {
     }
 
     pub fn first_user_of_undefined(&self, x: Id) -> Id {
-        let users = &self.module.index.first_users_of_undefined;
-        users.get(x.number().wrapping_sub(self.module.count)).copied().unwrap_or_default()
+        let undefined = self.module.index.undefined.get(x.number().wrapping_sub(self.module.count));
+        undefined.map_or(Id::ABSENT, |undefined| undefined.first_user)
     }
 
     pub fn first_instruction(&self) -> Id {
@@ -128,7 +128,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn enumerants(&self) -> List<'_> {
-        self.list(self.module.index.enumerants.iter().map(|(enumerant, _)| handle_of(*enumerant)))
+        self.list(self.module.index.enumerants.iter().copied().map(handle_of))
     }
 
     #[inline(always)]
@@ -210,7 +210,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn first_use_of_enumerant(&self, e: Handle) -> Id {
-        self.module.index.enumerants.iter().find(|(own, _)| handle_of(*own) == e).map_or(Id::ABSENT, |(_, user)| *user)
+        enumerant_of(e).map_or(Id::ABSENT, |e| self.module.index.first_users[usize::from(e.0)])
     }
 
     #[inline]

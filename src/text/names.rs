@@ -43,8 +43,7 @@ impl Names {
         module.instructions().for_each(|instruction| namer.visit(instruction));
         if namer.numbers_taken {
             // An id that nothing defines must not share its number with another's name.
-            let undefined = &module.index.records[module.instructions().len() + 1..];
-            undefined.iter().for_each(|record| namer.number(record.result));
+            module.index.undefined.iter().for_each(|undefined| namer.number(undefined.result));
         }
         namer.names
     }

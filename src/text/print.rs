@@ -115,9 +115,7 @@ impl<'n> Printer<'n> {
         }
         // Most instructions hold ids alone, and need no walk through the grammar.
         let (shape, operands) = (op.shape(), instruction.operand_words());
-        if (usize::from(shape.least)..=usize::from(shape.most).min(shape.ids.trailing_ones() as usize))
-            .contains(&operands.len())
-        {
+        if (shape.least..=shape.leading_ids).contains(&(operands.len() as u16)) {
             for &id in operands {
                 self.out.push(' ');
                 self.id(id, Color::Id);

@@ -35,12 +35,13 @@ fn is_worth_caching(def: &Def) -> bool {
 impl Checker<'_> {
     pub(super) fn finish(mut self) -> Result<Compiled, Vec<Mistake>> {
         let calls: Vec<Vec<u32>> = self.defs.iter().map(|def| callees(&def.body)).collect();
-        let mut caches = 0;
+        let mut caches = [0; 3];
         for (index, def) in (0..).zip(&mut self.defs) {
             def.recursive = reached(&calls, calls[index as usize].clone()).contains(&index);
             if def.cache.is_some() || def.recursive || is_worth_caching(def) {
-                def.cache = Some(caches);
-                caches += 1;
+                let count = &mut caches[def.cache_key() as usize];
+                def.cache = Some(*count);
+                *count += 1;
             }
         }
         let mut rules = std::mem::take(&mut self.rules);

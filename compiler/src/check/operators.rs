@@ -177,6 +177,11 @@ impl<'a> Checker<'a> {
             if repr(&ty) != repr(&value.ty) || !matches!(repr(&ty), Repr::Int | Repr::Id) {
                 return Err(self.mistake(right.text, format!("{} cannot become this", self.type_name(&value.ty))));
             }
+            if repr(&ty) == Repr::Int && ty.element().is_none() && value.constant().is_none() {
+                // The emitter trusts an operand of an enum's type to be one of its enumerants, so this must not pass
+                // for one.
+                return Ok(Expr::new(Node::Arithmetic(Arithmetic::BitOr, [value, Expr::int(0)].into()), ty));
+            }
             return Ok(Expr { ty, ..value });
         }
         let (value, ops) = (self.expect(value, left, &Ty::Id)?, self.required_op_set(right)?);

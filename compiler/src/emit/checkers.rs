@@ -6,71 +6,91 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use codegen::{Block, Function, Scope};
 
+use super::evidence::{Evidence, Feature, Features};
 use super::expression::{Printer, mentions, runs};
-use super::rust_type;
+use super::preconditions::{Answers, Inquiry, Outcome};
 use super::specialize::Specializer;
+use super::{definition, function};
 use crate::check::Compiled;
 use crate::grammar::{Form, Grammar};
-use crate::ir::{Clause, Def, Expr, Node, Rule, Span, Subject, Ty};
+use crate::ir::{CacheKey, Check, Clause, Expr, Node, Rule, Span, Subject};
 use crate::source::Sources;
 
 /// Functions go into modules of this many, which rustc compiles in parallel.
 const PER_MODULE: usize = 64;
 
-/// A definition of at most this many nodes may be inlined into its callers.
-const INLINE_NODES: usize = 32;
-
 /// A rule on at least this many operations is tried before the table, to keep it out of every arm.
 const WIDE_RULE_OPS: usize = 200;
 
-/// Nine in ten instructions of real modules. Each gets one loop with all its rules, simplified for it; the rules' own
+/// Nearly all instructions of real modules. Each gets one loop with all its rules, simplified for it; the rules' own
 /// checkers run only if that finds a failure.
-const COMMON_OPS: &str = "OpName OpMemberName OpDecorate OpMemberDecorate OpTypePointer OpConstant OpVariable \
-    OpFunctionParameter OpFunctionCall OpLabel OpBranch OpBranchConditional OpSelectionMerge OpPhi OpLoad OpStore \
-    OpAccessChain OpInBoundsPtrAccessChain OpCompositeExtract OpCompositeConstruct OpIAdd OpIMul OpFAdd OpFSub OpFMul";
+const COMMON_OPS: &str = "OpCapability OpExtInstImport OpMemoryModel OpEntryPoint OpExecutionMode OpSource OpName \
+    OpMemberName OpDecorate OpMemberDecorate OpTypeVoid OpTypeBool OpTypeInt OpTypeFloat OpTypeVector OpTypeMatrix \
+    OpTypeArray OpTypeRuntimeArray OpTypeStruct OpTypePointer OpTypeFunction OpConstant OpConstantComposite OpVariable \
+    OpFunction OpFunctionParameter OpFunctionCall OpFunctionEnd OpLabel OpBranch OpBranchConditional OpSelectionMerge \
+    OpLoopMerge OpReturn OpReturnValue OpPhi OpLoad OpStore OpAccessChain OpInBoundsPtrAccessChain OpCompositeExtract \
+    OpCompositeConstruct OpVectorShuffle OpBitcast OpUConvert OpIAdd OpISub OpIMul OpFAdd OpFSub OpFMul OpFDiv \
+    OpVectorTimesScalar OpBitwiseAnd OpIEqual OpSLessThan OpULessThan OpSelect";
 
 struct Emitter<'c> {
     printer: Printer<'c>,
     specializer: Specializer<'c>,
+    features: Features<'c>,
+    answers: Answers,
     scope: Scope,
+    /// How many functions are usual, and how many rare. The linker keeps the former together.
+    counts: [usize; 2],
     modules: BTreeSet<String>,
+}
+
+/// A rule as Rust.
+struct Printed {
+    /// What must hold of the module for it to be worth running.
+    gate: String,
+    /// Whether it asks the module for some feature, and whether for one that is rare.
+    is_selective: bool,
+    is_rare: bool,
+    /// Statements on the subject in `v0`.
+    checks: String,
 }
 
 pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> String {
     let program = &compiled.program;
-    let (printer, specializer) = (Printer::new(compiled), Specializer::new(compiled));
-    let mut emitter = Emitter { printer, specializer, scope: Scope::new(), modules: BTreeSet::new() };
+    let mut emitter = Emitter {
+        printer: Printer::new(compiled),
+        specializer: Specializer::new(compiled),
+        features: Features::new(grammar),
+        answers: Answers::new(),
+        scope: Scope::new(),
+        counts: [0; 2],
+        modules: BTreeSet::new(),
+    };
     let cite = |name: &str, span: Span| format!("{name:?}, {:?}", sources.cite(span));
-    for (number, rule) in program.rules.iter().enumerate() {
-        let mut checker = emitter.checker(number, rule);
-        checker.doc(cite(&rule.id, rule.span));
-        emitter.add(format!("rules_{}", number / PER_MODULE), checker);
-    }
-    emitter.dispatch(grammar);
+    let is_common = |op: &usize| {
+        let row = &grammar.ops[*op];
+        row.form == Form::Core && COMMON_OPS.split_whitespace().any(|name| name == row.names[0])
+    };
+    let screened: Vec<usize> = (0..grammar.ops.len()).filter(is_common).collect();
+    screened.iter().for_each(|&op| emitter.screen(op, &grammar.ops[op].names[0]));
+    let rules = program.rules.iter().enumerate();
+    let calls: Vec<String> =
+        rules.map(|(number, rule)| emitter.checker(number, rule, &screened, cite(&rule.id, rule.span))).collect();
+    emitter.dispatch(&screened, &calls);
     let mut emitted = BTreeSet::new();
-    while let Some(&number) = emitter.printer.called.difference(&emitted).next() {
+    // What usual code calls comes first, so that only what is left is rare.
+    while let Some((number, is_rare)) = emitter.printer.next_called(&emitted) {
         emitted.insert(number);
-        let def = emitter.specializer.def(number);
-        let mut definition = definition(&mut emitter.printer, number, def);
-        definition.doc(cite(&def.name, def.span));
-        emitter.add(format!("defs_{}", number as usize / PER_MODULE), definition);
+        emitter.definition(number, is_rare, cite);
     }
     let Emitter { mut scope, modules, printer, .. } = emitter;
-    modules.iter().for_each(|module| _ = scope.import(module, "*"));
+    modules.iter().for_each(|module| _ = scope.import(module, "*").vis("pub"));
     scope.raw(format!("pub const RULES: usize = {};", program.rules.len()));
-    let caches = program.defs.iter().filter(|def| def.cache.is_some()).count();
-    scope.raw(format!("pub const CACHES: u16 = {caches};"));
-    for set in &printer.bit_tables {
-        let bits = &program.op_sets[*set as usize].0;
-        scope.raw(format!("static OPS_{set}: [u64; {}] = {bits:?};", bits.len()));
+    for (name, key) in [("MODULE_CACHES", CacheKey::Module), ("TYPE_CACHES", CacheKey::Type)] {
+        let caches = program.defs.iter().filter(|def| def.cache.is_some() && def.cache_key() == key).count();
+        scope.raw(format!("pub const {name}: usize = {caches};"));
     }
+    scope.raw(printer.op_sets_table(grammar.ops.len()));
     scope.to_string()
-}
-
-fn function(name: &str) -> Function {
-    let mut function = Function::new(name);
-    function.vis("pub").generic("'f").arg("f", "&'f Facts<'f>").arg("m", "&Memo<'f>");
-    function
 }
 
 fn batch_function(name: &str) -> Function {
@@ -79,145 +99,167 @@ fn batch_function(name: &str) -> Function {
     function
 }
 
+fn screen_function(name: &str, before: &str, checks: &str) -> Function {
+    let mut function = function(name);
+    function.arg("batch", "&[u32]").ret("bool").attr("inline(never)").line(before);
+    function.line(format!("for &subject in batch {{ let v0 = Id(subject);\n{checks} }} true"));
+    function
+}
+
+/// Whether a check does enough work to be worth a test that may skip it.
+fn is_costly(check: &Check) -> bool {
+    let mut nodes = 0;
+    let mut weigh = |expr: &Expr| nodes += if matches!(expr.node, Node::Call(..) | Node::Loop(..)) { 8 } else { 1 };
+    check.clauses.iter().flat_map(Clause::expressions).chain([&check.require]).for_each(|expr| expr.walk(&mut weigh));
+    nodes > 8
+}
+
 impl Emitter<'_> {
-    fn add(&mut self, module: String, function: Function) {
+    fn add(&mut self, is_rare: bool, function: Function) {
+        let count = &mut self.counts[usize::from(is_rare)];
+        let module = format!("{}_{}", if is_rare { "rare" } else { "usual" }, *count / PER_MODULE);
+        *count += 1;
         self.scope.get_or_new_module(&module).import("super", "*").push_fn(function);
         self.modules.insert(module);
     }
 
-    /// What must hold of the module for the rule to be worth running.
-    fn gate(&mut self, rule: &Rule) -> String {
-        let is_strict = rule.checks.iter().all(|check| check.strict.constant() == Some(1));
-        let tests =
-            rule.clauses[..rule.gates].iter().flat_map(Clause::expressions).map(|test| self.printer.print(test));
-        let tests: Vec<String> = is_strict.then(|| "f.runs_strict".to_owned()).into_iter().chain(tests).collect();
-        if tests.is_empty() { "true".to_owned() } else { tests.join(" && ") }
+    fn inquiry(&mut self) -> Inquiry<'_> {
+        Inquiry::new(&self.specializer, &self.features, &mut self.answers)
     }
 
-    /// Statements that run `on_failure` if the subject in `v0` fails a check.
-    fn checks(&mut self, rule: &Rule, on_failure: &str) -> String {
-        let (printer, clauses) = (&mut self.printer, &rule.clauses[rule.gates..]);
-        let mut checks = Vec::new();
-        for check in &rule.checks {
-            let fail = format!("if !{} {{ {on_failure} }}", printer.print(&check.require));
-            let condition = if check.strict.constant() == Some(1) { "if f.runs_strict " } else { "" };
-            checks.push(format!("{condition}{{ {} }}", printer.nest(&check.clauses, fail)));
+    /// `on_failure` runs when a check fails. The module is `known` to have the subject.
+    fn print(&mut self, rule: &Rule, known: Evidence, is_rare: bool, on_failure: &str) -> Printed {
+        let (gates, clauses) = rule.clauses.split_at(rule.gates);
+        let gated = self.inquiry().of_passing(gates);
+        let mut of_failure =
+            |check: &Check| self.inquiry().of_failure(rule.clauses.iter().chain(&check.clauses), &check.require);
+        let evidence: Vec<Evidence> = rule.checks.iter().map(&mut of_failure).collect();
+        let shared = evidence.iter().cloned().fold(Evidence::impossible(), Evidence::or).beyond(&known);
+        let required = shared.clone().and(gated.clone());
+        let is_rare = is_rare || self.features.is_rarely_met(&required);
+
+        self.printer.is_rare = is_rare;
+        let mut tests = self.features.tests(&shared.beyond(&gated));
+        if rule.checks.iter().all(|check| check.strict.constant() == Some(1)) {
+            tests.push("f.runs_strict".to_owned());
         }
+        tests.extend(gates.iter().flat_map(Clause::expressions).map(|test| self.printer.print(test)));
+        let gate = if tests.is_empty() { "true".to_owned() } else { tests.join(" && ") };
+
+        let mut checks = Vec::new();
+        for (check, evidence) in rule.checks.iter().zip(evidence) {
+            let evidence = if is_costly(check) { evidence.beyond(&required).beyond(&known) } else { Evidence::NONE };
+            let (mut tests, is_rarely_met) = (self.features.tests(&evidence), self.features.is_rarely_met(&evidence));
+            tests.extend((check.strict.constant() == Some(1)).then(|| "f.runs_strict".to_owned()));
+            self.printer.is_rare = is_rare || is_rarely_met;
+            let fail = format!("if !{} {{ {on_failure} }}", self.printer.print(&check.require));
+            let condition = if tests.is_empty() { String::new() } else { format!("if {} ", tests.join(" && ")) };
+            let hint = if is_rarely_met { "rarely();" } else { "" };
+            checks.push(format!("{condition}{{ {hint} {} }}", self.printer.nest(&check.clauses, fail)));
+        }
+        self.printer.is_rare = is_rare;
         // The last bindings move down to the first check that needs them.
         let steering = clauses.iter().rposition(|clause| !matches!(clause, Clause::Let(..))).map_or(0, |at| at + 1);
         for binding in clauses[steering..].iter().rev() {
             let Clause::Let(slot, _) = binding else { continue };
             if let Some(first) = checks.iter_mut().find(|check| mentions(check, *slot)) {
-                *first = printer.nest(std::slice::from_ref(binding), std::mem::take(first));
+                *first = self.printer.nest(std::slice::from_ref(binding), std::mem::take(first));
             }
         }
-        printer.nest(&clauses[..steering], checks.join("\n"))
+        let checks = self.printer.nest(&clauses[..steering], checks.join("\n"));
+        Printed { gate, is_selective: !required.is_none(), is_rare, checks }
     }
 
-    fn checker(&mut self, number: usize, rule: &Rule) -> Function {
-        let subject = if matches!(rule.subject, Subject::Decorations(_)) { "Handle" } else { "Id" };
-        let checks = self.checks(rule, &format!("failed.note({number}, subject); continue 'subjects;"));
+    /// Adds a rule's own function, and gives the statement that calls it.
+    fn checker(&mut self, number: usize, rule: &Rule, screened: &[usize], citation: String) -> String {
+        let (subject, is_rare) = match rule.subject {
+            Subject::Instructions(set) => {
+                let mut ops = self.printer.compiled.program.op_sets[set as usize].iter();
+                ("Id", ops.all(|op| screened.contains(&op) || self.features.is_rare(Feature::Op(op))))
+            }
+            Subject::Decorations(_) => ("Handle", false),
+            Subject::Module => ("Id", false),
+        };
+        let on_failure = format!("failed.note({number}, subject); continue 'subjects;");
+        let Printed { gate, is_rare, checks, .. } = self.print(rule, Evidence::NONE, is_rare, &on_failure);
         let mut function = batch_function(&format!("rule_{number}"));
-        function
-            .attr("inline(never)")
-            .line(format!("'subjects: for &subject in batch {{ let v0 = {subject}(subject);\n{checks} }}"));
-        function
+        function.doc(citation).attr("inline(never)");
+        function.line(format!("'subjects: for &subject in batch {{ let v0 = {subject}(subject);\n{checks} }}"));
+        self.add(is_rare, function);
+        format!("if {gate} {{ rule_{number}(f, m, batch, failed); }}")
     }
 
-    /// Says whether a batch of one common operation passes every rule. Rules behind one gate share a loop.
-    fn screen(&mut self, op: usize) -> Function {
+    /// Adds the function that says whether a batch of one common operation passes every rule. Rules that ask for a
+    /// feature get a loop for each gate, and all others share one.
+    fn screen(&mut self, op: usize, name: &str) {
         let program = &self.printer.compiled.program;
         let applies = |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets[set as usize].contains(op));
-        let mut loops = BTreeMap::<String, String>::new();
+        let mut loops = BTreeMap::<(bool, bool, String), String>::new();
         for rule in program.rules.iter().map(|rule| &**rule).filter(applies) {
-            if let Some(rule) = self.specializer.rule(rule, op) {
-                let checks = self.checks(&rule, "return false;");
-                *loops.entry(self.gate(&rule)).or_default() += &format!("// {}\n{{ {checks} }}\n", rule.id);
+            let Some(rule) = self.specializer.rule(rule, op) else { continue };
+            let known = Evidence::one_of([Feature::Op(op)], &self.features);
+            let Printed { gate, is_selective, is_rare, checks } =
+                self.print(&rule, known, false, "rarely(); return false;");
+            *loops.entry((is_selective, is_rare, gate)).or_default() += &format!("// {}\n{{ {checks} }}\n", rule.id);
+        }
+        let (mut before, mut shared) = (String::new(), String::new());
+        for (number, ((is_selective, is_rare, gate), checks)) in loops.into_iter().enumerate() {
+            if is_selective {
+                let part = format!("screen_{op}_{number}");
+                let hint = if is_rare { "rarely();" } else { "" };
+                before += &format!("if {gate} {{ {hint} if !{part}(f, m, batch) {{ return false; }} }}\n");
+                self.add(is_rare, screen_function(&part, "", &checks));
+            } else {
+                before += &format!("let gate_{number} = {gate};\n");
+                shared += &format!("if gate_{number} {{ {checks} }}\n");
             }
         }
-        let mut function = function(&format!("screen_{op}"));
-        function.arg("batch", "&[u32]").ret("bool").attr("inline(never)");
-        for (gate, checks) in loops {
-            function.line(format!("if {gate} {{ for &subject in batch {{ let v0 = Id(subject);\n{checks} }} }}"));
-        }
-        function.line("true");
-        function
+        let mut screen = screen_function(&format!("screen_{op}"), &before, &shared);
+        screen.doc(format!("{name:?}"));
+        self.add(false, screen);
     }
 
-    fn dispatch(&mut self, grammar: &Grammar) {
+    fn definition(&mut self, number: u32, is_rare: bool, cite: impl Fn(&str, Span) -> String) {
+        let def = self.specializer.def(number);
+        let is_cached = def.cache.is_some();
+        let evidence = if is_cached { self.inquiry().of_cached(number, &Outcome::Something) } else { Evidence::NONE };
+        self.printer.is_rare = is_rare || self.features.is_rarely_met(&evidence);
+        let def = self.specializer.def(number);
+        let mut function = definition::of(&mut self.printer, number, def, &self.features.tests(&evidence));
+        function.doc(cite(&def.name, def.span));
+        self.add(self.printer.is_rare, function);
+    }
+
+    /// `calls` has the statement that runs each rule.
+    fn dispatch(&mut self, screened: &[usize], calls: &[String]) {
         let program = &self.printer.compiled.program;
-        let mut screens = BTreeMap::new();
-        for (op, row) in grammar.ops.iter().enumerate() {
-            if row.form == Form::Core && COMMON_OPS.split_whitespace().any(|name| name == row.names[0]) {
-                let mut screen = self.screen(op);
-                screen.doc(format!("{:?}", row.names[0]));
-                self.add("screens".to_owned(), screen);
-                screens.insert(op as i64, format!("if screen_{op}(f, m, batch) {{ return; }}"));
-            }
-        }
+        let mut screens = function("passes_screen");
+        screens.arg("batch", "&[u32]").arg("op", "u16").ret("bool").attr("inline");
+        let arms = screened.iter().map(|&op| (op as i64, format!("return screen_{op}(f, m, batch);")));
+        screens.push_block(match_table("op", arms.collect())).line("false");
         let mut instructions = batch_function("check_instructions");
-        instructions.arg("op", "u16").push_block(match_table("op", screens));
         let mut decorations = batch_function("check_decorations");
         let mut module = batch_function("check_module");
         let (mut by_op, mut by_kind) = (BTreeMap::<i64, String>::new(), BTreeMap::<i64, String>::new());
-        for (number, rule) in program.rules.iter().enumerate() {
-            let call = format!("if {} {{ rule_{number}(f, m, batch, failed); }}", self.gate(rule));
+        for (rule, call) in program.rules.iter().zip(calls) {
             match &rule.subject {
                 Subject::Module => _ = module.line(call),
                 Subject::Decorations(kinds) if kinds.is_empty() => _ = decorations.line(call),
                 Subject::Decorations(kinds) => {
-                    kinds.iter().for_each(|&kind| *by_kind.entry(kind.into()).or_default() += &call)
+                    kinds.iter().for_each(|&kind| *by_kind.entry(kind.into()).or_default() += call)
                 }
                 Subject::Instructions(set) => match program.op_sets[*set as usize].iter().collect::<Vec<_>>() {
                     ops if ops.len() >= WIDE_RULE_OPS => {
                         instructions.line(format!("if {} {{ {call} }}", self.printer.in_ops("op", *set)));
                     }
-                    ops => ops.iter().for_each(|&op| *by_op.entry(op as i64).or_default() += &call),
+                    ops => ops.iter().for_each(|&op| *by_op.entry(op as i64).or_default() += call),
                 },
             }
         }
-        instructions.push_block(match_table("op", by_op));
+        instructions.arg("op", "u16").attr("inline(never)").push_block(match_table("op", by_op));
         decorations.arg("kind", "u32").push_block(match_table("kind", by_kind));
-        self.scope.push_fn(instructions).push_fn(decorations).push_fn(module);
+        [screens, instructions, decorations, module].into_iter().for_each(|function| self.add(false, function));
     }
-}
-
-fn definition(printer: &mut Printer, number: u32, def: &Def) -> Function {
-    let mut function = function(&format!("def_{number}"));
-    for (slot, ty) in def.parameters.iter().enumerate() {
-        function.arg(format!("v{slot}"), rust_type(ty.repr()));
-    }
-    function.ret(rust_type(def.body.ty.repr()));
-    let body = printer.print(&def.body);
-    let Some(cache) = def.cache else {
-        let mut nodes = 0;
-        def.body.walk(&mut |_| nodes += 1);
-        if nodes <= INLINE_NODES {
-            function.attr("inline");
-        }
-        function.line(body);
-        return function;
-    };
-    let mut argument = |(slot, ty): (u16, &Ty)| printer.raw(&Expr::new(Node::Local(slot), ty.clone()));
-    let arguments: Vec<String> = (0..).zip(&def.parameters).map(&mut argument).collect();
-    let place = match def.parameters[..] {
-        [] => format!("m.for_module({cache})"),
-        [Ty::Type] => format!("m.for_type({cache}, v0)"),
-        _ => format!("m.for_arguments({cache}, &[{}])", arguments.join(", ")),
-    };
-    // The body is a function of its own, so that it is compiled once however often the look-up is inlined.
-    let parameters: String =
-        (0..).zip(&def.parameters).map(|(slot, ty)| format!("v{slot}: {}, ", rust_type(ty.repr()))).collect();
-    let names: String = (0..def.parameters.len()).map(|slot| format!("v{slot}, ")).collect();
-    let result = rust_type(def.body.ty.repr());
-    function.attr("inline");
-    function.line(format!(
-        "#[inline(never)] fn fill<'f>(f: &'f Facts<'f>, m: &Memo<'f>, place: &Cell<i64>, {parameters}) {{"
-    ));
-    function.line(format!("m.fill(place, {}, {}, || -> {result} {{ {body} }}) }}", def.on_cycle, def.recursive));
-    function
-        .line(format!("let place = {place}; if Memo::lacks(place) {{ fill(f, m, place, {names}); }} m.load(place)"));
-    function
 }
 
 /// One arm for each distinct list of calls.

@@ -14,9 +14,12 @@ const MAX_UNROLLED: usize = 700;
 
 pub struct Printer<'c> {
     pub compiled: &'c Compiled,
-    /// What the printed code refers to.
-    pub called: BTreeSet<u32>,
-    pub bit_tables: BTreeSet<u32>,
+    /// Whether what is printed now will seldom run.
+    pub is_rare: bool,
+    /// The definitions that usual code calls, and those that rare code does.
+    called: [BTreeSet<u32>; 2],
+    /// The sets of operations that have a bit in the table.
+    tabled_sets: Vec<u32>,
     labels: usize,
 }
 
@@ -26,7 +29,7 @@ pub fn runs(sorted: &[i64]) -> Vec<String> {
     sorted.chunk_by(|a, b| a + 1 == *b).map(run).collect()
 }
 
-fn constant(value: i64, repr: Repr) -> String {
+pub fn constant(value: i64, repr: Repr) -> String {
     match repr {
         Repr::Bool => (value != 0).to_string(),
         Repr::Int => format!("({value}i64)"),
@@ -37,7 +40,27 @@ fn constant(value: i64, repr: Repr) -> String {
 
 impl<'c> Printer<'c> {
     pub fn new(compiled: &'c Compiled) -> Self {
-        Self { compiled, called: BTreeSet::new(), bit_tables: BTreeSet::new(), labels: 0 }
+        Self { compiled, is_rare: false, called: Default::default(), tabled_sets: Vec::new(), labels: 0 }
+    }
+
+    /// A definition that printed code calls, and whether only rare code has so far.
+    pub fn next_called(&self, done: &BTreeSet<u32>) -> Option<(u32, bool)> {
+        [false, true]
+            .into_iter()
+            .find_map(|rare| Some((*self.called[usize::from(rare)].difference(done).next()?, rare)))
+    }
+
+    /// A row for each operation, with a bit for each set that printed code tests.
+    pub fn op_sets_table(&self, ops: usize) -> String {
+        let sets = &self.compiled.program.op_sets;
+        let byte = |op: usize, eight: &[u32]| {
+            let bits = eight.iter().enumerate().map(|(bit, &set)| u8::from(sets[set as usize].contains(op)) << bit);
+            format!("\\x{:02x}", bits.sum::<u8>())
+        };
+        let row = |op: usize| self.tabled_sets.chunks(8).map(|eight| byte(op, eight)).collect::<String>();
+        let (rows, width) = (ops.next_power_of_two(), self.tabled_sets.len().div_ceil(8));
+        let rows_text: String = (0..rows).map(|op| format!("*b\"{}\",\n", row(op))).collect();
+        format!("pub static OP_SETS: [[u8; {width}]; {rows}] = [\n{rows_text}];")
     }
 
     fn joined(&mut self, all: &[Expr], separator: &str, print: fn(&mut Self, &Expr) -> String) -> String {
@@ -61,8 +84,11 @@ impl<'c> Printer<'c> {
             runs if runs.is_empty() => "false".to_owned(),
             runs if runs.len() <= MAX_RUNS => format!("matches!({op}, {})", runs.join(" | ")),
             _ => {
-                self.bit_tables.insert(set);
-                format!("has_bit(&OPS_{set}, {op})")
+                let bit = self.tabled_sets.iter().position(|&own| own == set).unwrap_or_else(|| {
+                    self.tabled_sets.push(set);
+                    self.tabled_sets.len() - 1
+                });
+                format!("is_in_set({op}, {bit})")
             }
         }
     }
@@ -85,7 +111,7 @@ impl<'c> Printer<'c> {
                 )
             }
             Node::Call(def, arguments) => {
-                self.called.insert(*def);
+                self.called[usize::from(self.is_rare)].insert(*def);
                 format!("def_{def}(f, m, {})", self.joined(arguments, ", ", Self::print))
             }
             Node::Not(inner) => format!("(!{})", self.print(inner)),

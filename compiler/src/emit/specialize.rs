@@ -6,7 +6,7 @@ use crate::check::Compiled;
 use crate::ir::{Aggregate, Clause, Def, Expr, Node, Repr, Rule, Slot, Ty};
 
 pub struct Specializer<'c> {
-    compiled: &'c Compiled,
+    pub compiled: &'c Compiled,
     /// Simplified copies of definitions, numbered after the program's own.
     pub defs: Vec<Def>,
     /// The copy of a definition for one parameter and its opcode.

@@ -127,10 +127,7 @@ fn ops(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {
         ));
     }
     array(scope, "OPS", "OpRow", &rows);
-    let (shapes, enumerant_words): (Vec<String>, Vec<usize>) = grammar.ops.iter().map(|op| shape(grammar, op)).unzip();
-    array(scope, "SHAPES", "Shape", &shapes);
-    let enumerant_words: Vec<String> = by_number.iter().map(|&index| enumerant_words[index].to_string()).collect();
-    array(scope, "ENUMERANT_WORDS", "u8", &enumerant_words);
+    array(scope, "SHAPES", "Shape", &grammar.ops.iter().map(|op| shape(grammar, op)).collect::<Vec<_>>());
     let by_number: Vec<String> = by_number.iter().map(usize::to_string).collect();
     array(scope, "OPS_BY_NUMBER", "u16", &by_number);
     array(scope, "EMBEDDED", "Span", &families.iter().map(|&(start, end)| span(start, end)).collect::<Vec<_>>());
@@ -142,21 +139,19 @@ fn ops(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {
 }
 
 /// Describes the operand counts at which an instruction is plain ids and numbers, and so needs no walk.
-/// Also gives the word of the enumerant that follows those, or 0.
-fn shape(grammar: &Grammar, op: &Op) -> (String, usize) {
+fn shape(grammar: &Grammar, op: &Op) -> String {
     const WIDEST: usize = 16;
+    let category = |operand: &Operand| grammar.kinds[operand.kind].category;
     let least = op.operands.iter().filter(|operand| operand.quantifier == Quantifier::One).count();
-    let (mut most, mut ids) = (0, 0u32);
+    let (mut most, mut leading_ids) = (0, 0);
     for operand in op.operands.iter().take(WIDEST) {
-        let category = grammar.kinds[operand.kind].category;
-        if !matches!(category, Category::Id | Category::Word | Category::Number) {
+        let is_leading_id = category(operand) == Category::Id && leading_ids == most;
+        if !is_leading_id && !matches!(category(operand), Category::Word | Category::Number) {
             break;
         }
-        let repeats = operand.quantifier == Quantifier::Many || category == Category::Number;
-        if category == Category::Id {
-            ids |= (if repeats { u32::MAX } else { 1 }) << most;
-        }
+        let repeats = operand.quantifier == Quantifier::Many || category(operand) == Category::Number;
         most = if repeats { u16::MAX.into() } else { most + 1 };
+        leading_ids = if is_leading_id { most } else { leading_ids };
         if repeats {
             break;
         }
@@ -179,21 +174,25 @@ fn shape(grammar: &Grammar, op: &Op) -> (String, usize) {
         _ => "Ordinary",
     };
     let traits = match name {
-        "OpTypePointer" | "OpTypeUntypedPointerKHR" => "Definition::NOT_A_VALUE | Definition::POINTER",
-        _ if !op.has_type => "Definition::NOT_A_VALUE",
+        "OpTypePointer" | "OpTypeUntypedPointerKHR" => "Traits::NOT_A_VALUE | Traits::POINTER",
+        "OpVariable" | "OpUntypedVariableKHR" => "Traits::GLOBAL_VARIABLE",
+        "OpLabel" => "Traits::NOT_A_VALUE | Traits::LABEL",
+        _ if role == "Opening" => "Traits::FUNCTION",
+        _ if !op.has_type => "Traits::NOT_A_VALUE",
         _ => "0",
     };
-    let tail = match op.operands.get(most).map(|operand| grammar.kinds[operand.kind].category) {
+    let is_id = |kind: usize| grammar.kinds[kind].category == Category::Id;
+    let tail = match op.operands.get(most).map(category) {
+        None => "None",
         Some(Category::Text) if least == most + 1 && op.operands.len() == least => "String",
-        Some(Category::Value | Category::Mask) => "Enumerant",
+        Some(Category::Pair(a, b)) if is_id(a) && is_id(b) && (least, op.operands.len()) == (0, 1) => "IdPairs",
         _ => "Other",
     };
     let Op { has_type, has_result, .. } = op;
-    let shape = format!(
+    format!(
         "Shape {{ has_type: {has_type}, has_result: {has_result}, role: Role::{role}, head: {head}, least: {least}, \
-         most: {most}, tail: Tail::{tail}, ids: {ids:#x}, traits: {traits} }}"
-    );
-    (shape, if tail == "Enumerant" { usize::from(head) + most } else { 0 })
+         most: {most}, tail: Tail::{tail}, leading_ids: {leading_ids}, traits: {traits} }}"
+    )
 }
 
 fn kinds(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {

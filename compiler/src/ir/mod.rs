@@ -152,9 +152,28 @@ pub struct Def {
     pub parameters: Vec<Ty>,
     pub body: Expr,
     pub slots: Slot,
-    /// The number of the cache that keeps its results for the rest of the module. A recursive one always has one.
+    /// The cache that keeps its results for the rest of the module, numbered among those with the same kind of key. A
+    /// recursive one always has one.
     pub cache: Option<u16>,
     pub recursive: bool,
     /// The result of a call that is already under way.
     pub on_cycle: i64,
+}
+
+/// What a cache tells its results apart by.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum CacheKey {
+    Module,
+    Type,
+    Arguments,
+}
+
+impl Def {
+    pub fn cache_key(&self) -> CacheKey {
+        match self.parameters[..] {
+            [] => CacheKey::Module,
+            [Ty::Type] => CacheKey::Type,
+            _ => CacheKey::Arguments,
+        }
+    }
 }

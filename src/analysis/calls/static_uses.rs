@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::entry_points::Walk;
 use super::{CallGraph, EntryPoints, Function};
 use crate::analysis::lists::Lists;
-use crate::binary::{Id, Module, Reference};
+use crate::binary::{Id, Module, Traits};
 use crate::grammar::Op;
 
 const VARIABLES: [Op; 2] = [Op::Variable, Op::UntypedVariableKHR];
@@ -33,43 +33,46 @@ impl StaticUses {
     /// Finds the uses.
     pub fn new(module: &Module, graph: &CallGraph, entry_points: &EntryPoints) -> Self {
         let mut uses = Self::default();
-        let Some(mut last_user) = mark_carriers(module, graph) else { return uses };
-        uses.limit = last_user.len() - 1;
+        let Some(Carriers { mut last_user, are_all_variables }) = Carriers::find(module, graph) else { return uses };
+        uses.limit = last_user.len();
         uses.direct = Lists::with_capacity(graph.count(), 16);
         uses.users.reserve(16);
-        uses.direct.close();
         let mut pending = Vec::new();
-        let mut references = &module.index.references[..];
-        references = &references[references.partition_point(|each| (each.user.0 as usize) < uses.limit)..];
-        let ends = graph.all().skip(1).map(|next| graph.definition(next)).chain([Id(u32::MAX)]);
-        for (function, end) in graph.all().zip(ends) {
-            while let Some(Reference { user, definition: Id(used) }) =
-                next_new(&mut references, end, &last_user, function)
-            {
-                if module.record(user).function != graph.definition(function) {
-                    continue;
-                }
-                pending.push(used);
-                while let Some(used) = pending.pop() {
-                    let Some(last) = last_user.get_mut(used as usize).filter(|last| **last < function.0) else {
-                        continue;
-                    };
-                    *last = function.0;
-                    let record = module.record(Id(used));
-                    if VARIABLES.contains(&record.op) {
-                        uses.direct.push(used);
-                        uses.users.push(user);
-                    }
-                    pending.extend(module.index.resolved[record.operand_range()].iter().filter(|&&inner| inner != 0));
-                }
-            }
-            uses.direct.close();
+        let mut visit = |user: Id| uses.note_uses(module, user, &mut last_user, &mut pending);
+        if are_all_variables {
+            module.taking(Traits::GLOBAL_VARIABLE).for_each(visit);
+        } else {
+            module.instructions().for_each(|instruction| visit(instruction.id()));
         }
+        uses.direct.close();
         match uses.gather(graph, entry_points, Self::MAX_PAIRS + module.words().len()) {
             Some(by_root) => uses.by_root = by_root,
             None => uses.truncated = true,
         }
         uses
+    }
+
+    /// Adds the variables that `user` is the first in its function to lead to.
+    #[inline]
+    fn note_uses(&mut self, module: &Module, user: Id, last_user: &mut [u32], pending: &mut Vec<u32>) {
+        let operands = |id: Id| &module.index.resolved[module.record(id).operand_range()];
+        let function = Function::holding(module, user).0;
+        let mut is_new = |used: u32| {
+            let last = last_user.get_mut(used as usize).filter(|last| **last < function);
+            last.map(|last| *last = function).is_some()
+        };
+        for &operand in operands(user) {
+            let mut next = Some(operand).filter(|&operand| is_new(operand));
+            while let Some(used) = next {
+                if VARIABLES.contains(&module.record(Id(used)).op) {
+                    self.direct.skip_to(function);
+                    self.direct.push(used);
+                    self.users.push(user);
+                }
+                pending.extend(operands(Id(used)).iter().filter(|&&inner| is_new(inner)));
+                next = pending.pop();
+            }
+        }
     }
 
     /// Whether entry points were left without variables for passing [`StaticUses::MAX_PAIRS`].
@@ -165,36 +168,28 @@ impl StaticUses {
     }
 }
 
-/// Takes references, from users before `end`, up to one that may lead `function` to a variable that is new to it.
-#[inline(never)]
-fn next_new(references: &mut &[Reference], end: Id, last_user: &[u32], function: Function) -> Option<Reference> {
-    let limit = last_user.len().checked_sub(1)?;
-    let is_new = |each: &Reference| last_user[(each.definition.0 as usize).min(limit)] < function.0;
-    let passed = references.iter().position(|each| each.user >= end || is_new(each));
-    *references = &references[passed.unwrap_or(references.len())..];
-    references.first().filter(|each| each.user < end)?;
-    references.split_off_first().copied()
+/// The module-scope variables, and the declarations that refer to one.
+struct Carriers {
+    /// By [`Id`], for all declarations: the last function that used it. One that is no carrier is above them all.
+    last_user: Vec<u32>,
+    are_all_variables: bool,
 }
 
-/// Marks an instruction that leads to no variable. It is above every function's number.
-const NEVER: u32 = u32::MAX;
-
-/// By [`Id`]: 0 for a module-scope variable or what refers to one, and else [`NEVER`]. One more stands for all
-/// that follow the declarations.
-fn mark_carriers(module: &Module, graph: &CallGraph) -> Option<Vec<u32>> {
-    let end = graph.definition(graph.all().next()?).0 as usize;
-    let first =
-        VARIABLES.iter().filter_map(|&op| module.alike(op).first()).min().filter(|&&first| first < end as u32)?;
-    let mut marks = vec![NEVER; end + 1];
-    for &variable in VARIABLES.iter().flat_map(|&op| module.alike(op).iter().take_while(|&&id| id < end as u32)) {
-        marks[variable as usize] = 0;
-    }
-    let references = &module.index.references;
-    let declarations = references[references.partition_point(|each| each.user.0 < *first)..].iter();
-    for reference in declarations.take_while(|each| each.user.0 < end as u32) {
-        if marks.get(reference.definition.0 as usize) == Some(&0) {
-            marks[reference.user.0 as usize] = 0;
+impl Carriers {
+    fn find(module: &Module, graph: &CallGraph) -> Option<Self> {
+        let end = graph.definition(graph.all().next()?).0;
+        let variables = || VARIABLES.iter().flat_map(|&op| module.alike(op).iter().take_while(|&&id| id < end));
+        let first = *variables().min()?;
+        let mut last_user = vec![u32::MAX; end as usize];
+        variables().for_each(|&variable| last_user[variable as usize] = 0);
+        let marked = module.taking(Traits::GLOBAL_VARIABLE).map(|user| user.0).take_while(|&user| user < end);
+        let first_other = marked.filter(|&user| user > first).find(|&user| last_user[user as usize] != 0);
+        for user in first_other.unwrap_or(end)..end {
+            let operands = &module.index.resolved[module.record(Id(user)).operand_range()];
+            if operands.iter().any(|&used| last_user.get(used as usize) == Some(&0)) {
+                last_user[user as usize] = 0;
+            }
         }
+        Some(Self { last_user, are_all_variables: first_other.is_none() })
     }
-    Some(marks)
 }

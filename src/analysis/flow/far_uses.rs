@@ -1,84 +1,51 @@
 //! The operands that refer to something defined in another block.
 
 use super::{Block, Cfg};
+use crate::analysis::Function;
 use crate::analysis::lists::Lists;
-use crate::binary::{Id, Module, Reference};
+use crate::binary::{Id, Module, Traits};
 use crate::grammar::Op;
 
 /// For each block, its operands whose definition is a function, or is part of a function and outside the block. Its
-/// own function's labels, parameters and first block are left out, since those are in reach of every block. A use is
-/// its place among the module's references, from 1, and 0 is none.
+/// own function's labels, parameters and first block are left out, since those are in reach of every block, and so are the functions that calls name. Uses are
+/// numbered from 1, and 0 is none.
 pub struct FarUses {
     by_block: Lists,
-}
-
-/// References are sifted this many at a time, so that a byte can name each.
-const SIFTED: usize = 256;
-
-/// The definitions that a block is sure to be allowed.
-struct Near {
-    label: u32,
-    last: u32,
-    /// The start and length of the function's parameters and first block.
-    reach: (u32, u32),
-    first_function: u32,
-}
-
-impl Near {
-    /// Lists the places of the references that lead elsewhere, without a branch, since none could predict them. Gives
-    /// how many were the block's own, and how many it listed.
-    #[inline(never)]
-    fn sift(&self, references: &[Reference], sifted: &mut [u8; SIFTED]) -> (usize, usize) {
-        let (references, mut count) = (&references[..references.len().min(SIFTED)], 0);
-        for (place, &Reference { user, definition: Id(used) }) in references.iter().enumerate() {
-            if user.0 > self.last {
-                return (place, count);
-            }
-            sifted[count % SIFTED] = place as u8;
-            let is_outside = used.wrapping_sub(self.label) > self.last - self.label;
-            let is_beyond_reach = used.wrapping_sub(self.reach.0) >= self.reach.1;
-            count += usize::from(is_outside & is_beyond_reach & (used >= self.first_function));
-        }
-        (references.len(), count)
-    }
+    /// The user and the definition of each.
+    ends: Vec<(Id, Id)>,
 }
 
 impl FarUses {
-    /// Finds them in one pass over the references.
+    /// Finds them among the instructions that the decoder marked.
     pub fn new(module: &Module, cfg: &Cfg) -> Self {
-        let references = &module.index.references;
-        let first_function = module.alike(Op::Function).first().copied().unwrap_or_default();
-        let mut by_block = Lists::with_capacity(cfg.all().len() + 1, 0);
-        by_block.close();
-        let (mut at, mut function, mut in_reach) = (0, Id::ABSENT, 0);
-        let mut sifted = [0; SIFTED];
-        for block in cfg.all() {
-            let (label, last) = (cfg.label(block).0, cfg.last(block).0);
-            if std::mem::replace(&mut function, module.record(Id(label)).function) != function {
-                in_reach = if function.is_present() { last - function.0 } else { 0 };
-                at += references[at..].iter().take_while(|each| each.user.0 < label).count();
+        let (mut by_block, mut ends) = (Lists::with_capacity(cfg.all().len() + 1, 64), Vec::with_capacity(64));
+        ends.push(Default::default());
+        let (mut function, mut first_block) = (Id::ABSENT, Id::ABSENT);
+        for user in module.taking(Traits::FAR | Traits::FUNCTION) {
+            let record = module.record(user);
+            let is_call = record.op == Op::FunctionCall;
+            if !record.block.is_present() || is_call && module.index.operand_traits[user.0 as usize] & Traits::FAR == 0
+            {
+                continue;
             }
-            let near = Near { label, last, reach: (function.0 + 1, in_reach), first_function };
-            loop {
-                let (length, count) = near.sift(&references[at..], &mut sifted);
-                for far_use in sifted[..count].iter().map(|&place| at as u32 + u32::from(place) + 1) {
-                    let (user, used) = Self::ends(module, far_use);
-                    let record = module.record(used);
-                    if record.function.is_present()
-                        && (record.op != Op::Label || record.function != function)
-                        && user.0 > label
-                    {
-                        by_block.push(far_use);
-                    }
-                }
-                at += length;
-                if length < SIFTED {
-                    break;
+            if std::mem::replace(&mut function, record.function) != function {
+                first_block = Id(cfg.blocks(Function::holding(module, user)).first().copied().unwrap_or(0));
+            }
+            for used in module.index.resolved[record.operand_range()].iter().map(|&used| Id(used)) {
+                let definition = module.record(used);
+                let is_in_reach = definition.function == function
+                    && used != function
+                    && (definition.block <= first_block || definition.op == Op::Label);
+                let is_callee = is_call && definition.op == Op::Function;
+                if definition.function.is_present() && definition.block != record.block && !is_in_reach && !is_callee {
+                    by_block.skip_to(module.record(record.block).ordinal);
+                    by_block.push(ends.len() as u32);
+                    ends.push((user, used));
                 }
             }
-            by_block.close();
         }
-        Self { by_block }
+        by_block.close();
+        Self { by_block, ends }
     }
 
     /// The uses in a block, in order.
@@ -89,8 +56,7 @@ impl FarUses {
 
     /// The instruction that holds a use, and what it refers to.
     #[inline]
-    pub fn ends(module: &Module, far_use: u32) -> (Id, Id) {
-        let reference = module.index.references.get((far_use as usize).wrapping_sub(1));
-        reference.map(|each| (each.user, each.definition)).unwrap_or_default()
+    pub fn ends(&self, far_use: u32) -> (Id, Id) {
+        self.ends.get(far_use as usize).copied().unwrap_or_default()
     }
 }

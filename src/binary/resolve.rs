@@ -1,0 +1,251 @@
+//! The decoder's second pass: checks each instruction's operands against the grammar, and looks up its ids.
+
+use super::error::Errors;
+use super::index::Undefined;
+use super::templates::{Template, Templates};
+use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_words, walk};
+use crate::grammar::{Category, Form, Op, Shape, Tail};
+
+pub(super) fn operands(words: &[u32], index: &mut Buffers, errors: &mut Errors) {
+    for at in 0..index.forward_types.len() {
+        let (user, result) = index.forward_types[at];
+        index.records[user.0 as usize].result_type = index.lookup_or_invent(result, user).id;
+    }
+    for at in 0..index.first_of_each_op.len() {
+        let op = index.records[index.first_of_each_op[at] as usize].op;
+        let (mut next, end) = index.op_ranges[op];
+        while next < end {
+            let Buffers { records, definitions, resolved, operand_traits, by_op, templates, first_users, .. } = index;
+            let (batch, module) = (&by_op[next as usize..end as usize], Tables { words, records, definitions });
+            next += usual(op, batch, module, resolved, operand_traits, templates, first_users) as u32;
+            if next < end {
+                any(words, Id(index.by_op[next as usize]), index, errors);
+                next += 1;
+            }
+        }
+    }
+    let placeholders = index.undefined.iter().map(|_| Record { op: Op::Undefined, ..Record::ABSENT });
+    index.records.extend(placeholders);
+    index.operand_traits.resize(index.records.len().next_multiple_of(8), 0);
+}
+
+#[derive(Clone, Copy)]
+struct Tables<'a> {
+    words: &'a [u32],
+    records: &'a [Record],
+    definitions: &'a [Definition],
+}
+
+/// Gathers the [`Traits`] of one instruction's operands.
+struct User {
+    id: Id,
+    /// By the reach of a definition: the first one with that reach that is sure to dominate the user.
+    earliest: [Id; 4],
+    traits: u32,
+}
+
+impl User {
+    #[inline(always)]
+    fn new(id: Id, record: &Record) -> Self {
+        Self { id, earliest: [record.block, record.function, Id::ABSENT, Id::ABSENT], traits: 0 }
+    }
+
+    #[inline(always)]
+    fn takes(&mut self, operand: Definition, records: &[Record]) {
+        let [block, function, ..] = self.earliest;
+        self.traits |= operand.traits;
+        let is_far = if operand.id < self.id {
+            operand.id < self.earliest[(operand.traits >> 30) as usize]
+        } else {
+            self.traits |= u32::from(Traits::NOT_A_VALUE | Traits::POINTER);
+            let is_own = |label: &Record| label.function == function;
+            block.is_present()
+                && operand.traits as u8 & Traits::FUNCTION == 0
+                && !(operand.traits as u8 & Traits::LABEL != 0
+                    && records.get(operand.id.0 as usize).is_some_and(is_own))
+        };
+        self.traits |= u32::from(u8::from(is_far) * Traits::FAR);
+    }
+}
+
+/// Resolves instructions of one operation until one needs more care, and says how many it did.
+#[inline(always)]
+fn usual(
+    op: Op,
+    batch: &[u32],
+    module: Tables,
+    resolved: &mut [u32],
+    operand_traits: &mut [u8],
+    templates: &Templates,
+    first_users: &[Id],
+) -> usize {
+    let &Shape { least, most, leading_ids, tail, .. } = op.shape();
+    let (least, most, leading_ids) = (usize::from(least), usize::from(most), usize::from(leading_ids));
+    let fits = move |words: &[u32]| least <= words.len() && words.len() <= most;
+    let ends_in_string =
+        move |words: &[u32]| words.get(most..).is_some_and(|string| string_words(string) == Some(string.len()));
+    // What follows the plain words must be like that of an earlier instruction, whose enumerant has been noted.
+    let known_ids = move |words: &[u32], user: Id| {
+        let template = templates.get(op, words.len(), *words.get(most)?)?;
+        let is_noted = |enumerant: usize| first_users[enumerant].0.wrapping_sub(1) < user.0;
+        template.enumerant().is_none_or(is_noted).then_some(template.ids)
+    };
+    let (resolved, traits) = (&mut resolved[..module.words.len()], &mut operand_traits[..module.records.len()]);
+    match (tail, leading_ids) {
+        // The commonest layouts get a loop of their own, without an inner one.
+        (Tail::None, 0) => run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..0)),
+        (Tail::None, 1) if least > 0 => {
+            run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..1))
+        }
+        (Tail::None, 2) if least > 1 => {
+            run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..2))
+        }
+        (Tail::None, _) => {
+            run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..leading_ids.min(words.len())))
+        }
+        (Tail::String, 1) => {
+            run(batch, module, resolved, traits, move |words, _| ends_in_string(words).then_some(0..1))
+        }
+        (Tail::String, _) => {
+            run(batch, module, resolved, traits, move |words, _| ends_in_string(words).then_some(0..leading_ids))
+        }
+        (Tail::IdPairs, _) => {
+            run(batch, module, resolved, traits, |words, _| words.len().is_multiple_of(2).then_some(0..words.len()))
+        }
+        (Tail::Other, _) => run(batch, module, resolved, traits, move |words, user| match fits(words) {
+            true => Some(Bits(!(u32::MAX << leading_ids.min(words.len())))),
+            false => known_ids(words, user).map(Bits),
+        }),
+    }
+}
+
+/// `ids` gives the places of the ids among operands that are well formed.
+#[inline(never)]
+#[expect(unsafe_code, reason = "GAIN")]
+fn run<Places: Iterator<Item = usize>>(
+    batch: &[u32],
+    Tables { words, records, definitions }: Tables,
+    resolved: &mut [u32],
+    operand_traits: &mut [u8],
+    ids: impl Fn(&[u32], Id) -> Option<Places>,
+) -> usize {
+    let mut resolve = |id: Id| {
+        // SAFETY: a batch lists recorded instructions, which lie within the words. The caller has cut `resolved` to
+        // the length of the words, and `operand_traits` to that of the records.
+        let (record, words, resolved, traits) = unsafe {
+            let record = records.get_unchecked(id.0 as usize);
+            let (range, traits) = (record.operand_range(), operand_traits.get_unchecked_mut(id.0 as usize));
+            (record, words.get_unchecked(range.clone()), resolved.get_unchecked_mut(range), traits)
+        };
+        let mut user = User::new(id, record);
+        for at in ids(words, id)? {
+            let operand = *definitions.get(*words.get(at)? as usize).filter(|operand| operand.id.is_present())?;
+            resolved[at] = operand.id.0;
+            user.takes(operand, records);
+        }
+        *traits = user.traits as u8;
+        Some(())
+    };
+    batch.iter().position(|&user| resolve(Id(user)).is_none()).unwrap_or(batch.len())
+}
+
+/// The positions of the bits that are set.
+struct Bits(u32);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = std::num::NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(lowest as usize)
+    }
+}
+
+/// Resolves one instruction through the grammar, and keeps its layout if that will serve for others.
+#[inline(never)]
+fn any(module: &[u32], user: Id, index: &mut Buffers, errors: &mut Errors) {
+    let record = index.records[user.0 as usize];
+    let (op, first, words) = (record.op, record.operands as usize, &module[record.operand_range()]);
+    let start = index.start_of(user);
+    let mut fail =
+        |cause| errors.note(DecodeError { instruction: Some(user.number()), word: start, op: Some(op), cause });
+    // The first pass has reported one that ends before its operands start.
+    if first - start < usize::from(op.shape().head) {
+        return;
+    }
+    let mut number_words = None;
+    if let (Op::Switch, &[selector, _, _, ..]) = (op, words) {
+        let earlier = Some(index.lookup(selector).id).filter(|&selector| selector < user);
+        number_words = earlier.and_then(|selector| index.literal_words(module, selector));
+        if number_words.is_none() {
+            return fail(Malformed::SelectorNotInteger(selector));
+        }
+    }
+    let (key_at, mut template) = (usize::from(op.shape().most), Some(Template::default()));
+    let walked = walk(op, words, number_words, |operand, enumerant| {
+        match operand.kind.category() {
+            Category::Id => {
+                index.refer(user, first + operand.offset, operand.words[0]);
+                template = template.and_then(|template| template.with_id(operand.offset));
+            }
+            Category::Word => {}
+            Category::Value | Category::Mask if operand.offset == key_at => {}
+            _ => template = None,
+        }
+        if let Some(enumerant) = enumerant {
+            index.note_enumerant(enumerant, user);
+            template = template.and_then(|template| template.with_enumerant(enumerant));
+        }
+    });
+    let is_extended =
+        matches!(op.form(), Form::Extended(_)) || matches!(op, Op::ExtInst | Op::ExtInstWithForwardRefsKHR);
+    match walked {
+        Ok(taken) if taken == words.len() => {
+            if let Some((template, &key)) = template.zip(words.get(key_at)) {
+                index.templates.insert(op, words.len(), key, template);
+            }
+        }
+        // A non-semantic instruction may end in further ids.
+        Ok(taken) if is_extended && index.import(module[start + 3]).is_some_and(|import| import.non_semantic) => {
+            (taken..words.len()).for_each(|at| index.refer(user, first + at, words[at]));
+        }
+        Ok(taken) => fail(Malformed::ExtraWords(words.len() - taken)),
+        Err(cause) => fail(cause),
+    }
+}
+
+impl Buffers {
+    /// Notes that `user` refers to `result` in the word at `position`.
+    fn refer(&mut self, user: Id, position: usize, result: u32) {
+        let operand = self.lookup_or_invent(result, user);
+        self.resolved[position] = operand.id.0;
+        let mut taker = User::new(user, &self.records[user.0 as usize]);
+        taker.takes(operand, &self.records);
+        self.operand_traits[user.0 as usize] |= taker.traits as u8;
+    }
+
+    #[inline]
+    fn lookup_or_invent(&mut self, result: u32, user: Id) -> Definition {
+        match self.definitions.get(result as usize) {
+            Some(&definition) if definition.id.is_present() => definition,
+            _ => self.sparse_or_placeholder(result, user),
+        }
+    }
+
+    /// An id that is never defined gets a record of its own, so that rules can name it and nothing needs a test. It
+    /// is kept among the sparse ids, so that each of its uses comes here.
+    #[cold]
+    fn sparse_or_placeholder(&mut self, result: u32, user: Id) -> Definition {
+        let first_placeholder = self.records.len();
+        let definition = *self.sparse_definitions.entry(result).or_insert_with(|| {
+            self.undefined.push(Undefined { result, first_user: user });
+            Definition { id: Id((first_placeholder + self.undefined.len() - 1) as u32), traits: 0 }
+        });
+        if let Some(undefined) = self.undefined.get_mut((definition.id.0 as usize).wrapping_sub(first_placeholder)) {
+            undefined.first_user = undefined.first_user.min(user);
+        }
+        definition
+    }
+}
