@@ -70,5 +70,7 @@ fn link_command_statically(out: &Path) -> Result<(), Box<dyn std::error::Error>>
     }
     println!("cargo::rustc-link-arg-bins=-L{}", scripts.display());
     println!("cargo::rustc-link-arg-bins=-static-pie");
+    println!("cargo::rerun-if-changed=src/cli/layout.ld");
+    println!("cargo::rustc-link-arg-bins=-T{}", std::path::absolute("src/cli/layout.ld")?.display());
     Ok(())
 }

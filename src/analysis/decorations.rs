@@ -31,6 +31,7 @@ impl Applied {
         &module.words()[self.parameter_range(module)]
     }
 
+    #[inline]
     pub(crate) fn parameter_range(&self, module: &Module) -> Range<usize> {
         self.parameters as usize..module.record(self.source).operand_range().end
     }
@@ -59,7 +60,7 @@ impl Decorations {
         let count = ON_IDS.iter().chain(&ON_MEMBERS).map(|&op| module.alike(op).len()).sum();
         let mut applied = Vec::with_capacity(count);
         for (ops, kind_at) in [(ON_IDS, 1), (ON_MEMBERS, 2)] {
-            for (op, source) in ops.into_iter().flat_map(|op| module.alike_backwards(op).map(move |id| (op, id))) {
+            for (op, source) in ops.into_iter().flat_map(|op| module.alike(op).iter().map(move |&id| (op, Id(id)))) {
                 let range = module.record(source).operand_range();
                 let words = &module.words()[range.clone()];
                 let Some(&kind) = words.get(kind_at) else { continue };
@@ -72,13 +73,12 @@ impl Decorations {
             }
         }
         let direct = Self::sorted(applied);
-        let mut appliers = module.every(Op::GroupDecorate);
-        appliers.extend(module.every(Op::GroupMemberDecorate));
-        if appliers.is_empty() {
+        let appliers = [Op::GroupDecorate, Op::GroupMemberDecorate].map(|op| module.alike(op));
+        if appliers.iter().all(|alike| alike.is_empty()) {
             return direct;
         }
         let mut applied = direct.applied.clone();
-        for applier in appliers {
+        for applier in appliers.into_iter().flatten().map(|&id| module.view(Id(id))) {
             let resolved = &module.index.resolved[module.record(applier.id()).operand_range()];
             let Some(group) = applier.operand_definition(0).filter(|group| group.op() == Op::DecorationGroup) else {
                 continue;
@@ -109,14 +109,16 @@ impl Decorations {
             total += *start;
             *start = total;
         }
-        let mut applied = vec![Applied::default(); unsorted.len()];
-        for each in unsorted {
+        let mut applied = unsorted.clone();
+        for each in unsorted.iter().rev() {
             let start = &mut starts[each.target.0 as usize];
             *start -= 1;
-            applied[*start as usize] = each;
+            applied[*start as usize] = *each;
         }
-        for same_target in applied.chunk_by_mut(|a, b| a.target == b.target) {
-            same_target.sort_unstable_by_key(|each| (each.member, each.applier, each.source));
+        let order = |each: &Applied| (each.target, each.member, each.applier, each.source);
+        // Compilers mostly write the decorations of one target in order.
+        if !applied.is_sorted_by_key(order) {
+            applied.chunk_by_mut(|a, b| a.target == b.target).for_each(|alike| alike.sort_unstable_by_key(order));
         }
         Self { applied, starts, truncated: false }
     }

@@ -101,6 +101,31 @@ pub(super) struct Import {
     pub non_semantic: bool,
 }
 
+/// The enumerants that operands hold.
+pub(crate) struct Enumerants {
+    /// Each of them, once.
+    pub all: Vec<Enumerant>,
+    /// By enumerant: the first instruction that holds it.
+    pub first_users: [Id; Enumerant::COUNT],
+}
+
+impl Default for Enumerants {
+    fn default() -> Self {
+        Self { all: Vec::with_capacity(32), first_users: [Id::ABSENT; _] }
+    }
+}
+
+impl Enumerants {
+    #[inline(always)]
+    pub(super) fn note(&mut self, enumerant: Enumerant, user: Id) {
+        let first = &mut self.first_users[usize::from(enumerant.0)];
+        // The absent id has the highest number.
+        if user.number() < first.number() && !std::mem::replace(first, user).is_present() {
+            self.all.push(enumerant);
+        }
+    }
+}
+
 /// A value for each operation, found without a bounds test.
 pub(crate) struct ByOp<T>([T; OP_SLOTS]);
 
@@ -146,10 +171,7 @@ pub(crate) struct Buffers {
     pub op_ranges: ByOp<(u32, u32)>,
     /// The first instruction of each operation that occurs, in order.
     pub first_of_each_op: Vec<u32>,
-    /// Each enumerant that occurs.
-    pub enumerants: Vec<Enumerant>,
-    /// By enumerant: the first instruction that holds it.
-    pub first_users: Vec<Id>,
+    pub enumerants: Enumerants,
     /// Each instruction whose result type came before any definition, and that type's result id.
     pub(super) forward_types: Vec<(Id, u32)>,
     /// Instructions whose result id an earlier one has.
@@ -171,9 +193,8 @@ impl Buffers {
         for first in self.first_of_each_op.drain(..) {
             self.op_ranges[self.records[first as usize].op] = (0, 0);
         }
-        self.first_users.resize(Enumerant::COUNT, Id::ABSENT);
-        for enumerant in self.enumerants.drain(..) {
-            self.first_users[usize::from(enumerant.0)] = Id::ABSENT;
+        for enumerant in self.enumerants.all.drain(..) {
+            self.enumerants.first_users[usize::from(enumerant.0)] = Id::ABSENT;
         }
         self.records.clear();
         self.records.reserve(words / 3 + 1);
@@ -220,14 +241,6 @@ impl Buffers {
 
     pub(super) fn import(&self, result: u32) -> Option<Import> {
         self.imports.get(&result).copied()
-    }
-
-    pub(super) fn note_enumerant(&mut self, enumerant: Enumerant, user: Id) {
-        let first = &mut self.first_users[usize::from(enumerant.0)];
-        if !first.is_present() {
-            self.enumerants.push(enumerant);
-        }
-        *first = if first.is_present() { user.min(*first) } else { user };
     }
 
     /// Fills `by_op`, and settles the ordinals. Gives the number of types.

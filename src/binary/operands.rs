@@ -21,14 +21,20 @@ pub struct Operand<'w> {
 /// The bytes of the string that starts at `words`, up to its terminator.
 pub fn string_bytes(words: &[u32]) -> &[u8] {
     let bytes: &[u8] = bytemuck::cast_slice(words);
-    std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, std::ffi::CStr::to_bytes)
+    let Some(last) = string_words(words).map(|length| length - 1) else { return bytes };
+    &bytes[..4 * last + zero_bytes(words[last]).trailing_zeros() as usize / 8]
+}
+
+/// Not 0 if the word has a zero byte. Its lowest bit is then in the first of them.
+#[inline(always)]
+fn zero_bytes(word: u32) -> u32 {
+    word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080
 }
 
 /// The number of words in the string that starts at `words`, if it ends.
 #[inline]
 pub(crate) fn string_words(words: &[u32]) -> Option<usize> {
-    let has_zero_byte = |word: &u32| word.wrapping_sub(0x0101_0101) & !word & 0x8080_8080 != 0;
-    words.iter().position(has_zero_byte).map(|last| last + 1)
+    words.iter().position(|&word| zero_bytes(word) != 0).map(|last| last + 1)
 }
 
 /// Visits each operand in `words` and returns how many words they took. `number_words` is the width of a literal

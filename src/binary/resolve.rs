@@ -1,7 +1,7 @@
 //! The decoder's second pass: checks each instruction's operands against the grammar, and looks up its ids.
 
 use super::error::Errors;
-use super::index::Undefined;
+use super::index::{Enumerants, Undefined};
 use super::templates::{Template, Templates};
 use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_words, walk};
 use crate::grammar::{Category, Form, Op, Shape, Tail};
@@ -15,9 +15,9 @@ pub(super) fn operands(words: &[u32], index: &mut Buffers, errors: &mut Errors) 
         let op = index.records[index.first_of_each_op[at] as usize].op;
         let (mut next, end) = index.op_ranges[op];
         while next < end {
-            let Buffers { records, definitions, resolved, operand_traits, by_op, templates, first_users, .. } = index;
+            let Buffers { records, definitions, resolved, operand_traits, by_op, templates, enumerants, .. } = index;
             let (batch, module) = (&by_op[next as usize..end as usize], Tables { words, records, definitions });
-            next += usual(op, batch, module, resolved, operand_traits, templates, first_users) as u32;
+            next += usual(op, batch, module, resolved, operand_traits, templates, enumerants) as u32;
             if next < end {
                 any(words, Id(index.by_op[next as usize]), index, errors);
                 next += 1;
@@ -77,18 +77,18 @@ fn usual(
     resolved: &mut [u32],
     operand_traits: &mut [u8],
     templates: &Templates,
-    first_users: &[Id],
+    enumerants: &mut Enumerants,
 ) -> usize {
     let &Shape { least, most, leading_ids, tail, .. } = op.shape();
     let (least, most, leading_ids) = (usize::from(least), usize::from(most), usize::from(leading_ids));
     let fits = move |words: &[u32]| least <= words.len() && words.len() <= most;
     let ends_in_string =
         move |words: &[u32]| words.get(most..).is_some_and(|string| string_words(string) == Some(string.len()));
-    // What follows the plain words must be like that of an earlier instruction, whose enumerant has been noted.
-    let known_ids = move |words: &[u32], user: Id| {
+    // What follows the plain words must be like that of an earlier instruction.
+    let mut known_ids = move |words: &[u32], user: Id| {
         let template = templates.get(op, words.len(), *words.get(most)?)?;
-        let is_noted = |enumerant: usize| first_users[enumerant].0.wrapping_sub(1) < user.0;
-        template.enumerant().is_none_or(is_noted).then_some(template.ids)
+        template.enumerant.into_iter().for_each(|enumerant| enumerants.note(enumerant, user));
+        Some(template.ids)
     };
     let (resolved, traits) = (&mut resolved[..module.words.len()], &mut operand_traits[..module.records.len()]);
     match (tail, leading_ids) {
@@ -127,7 +127,7 @@ fn run<Places: Iterator<Item = usize>>(
     Tables { words, records, definitions }: Tables,
     resolved: &mut [u32],
     operand_traits: &mut [u8],
-    ids: impl Fn(&[u32], Id) -> Option<Places>,
+    mut ids: impl FnMut(&[u32], Id) -> Option<Places>,
 ) -> usize {
     let mut resolve = |id: Id| {
         // SAFETY: a batch lists recorded instructions, which lie within the words. The caller has cut `resolved` to
@@ -195,7 +195,7 @@ fn any(module: &[u32], user: Id, index: &mut Buffers, errors: &mut Errors) {
             _ => template = None,
         }
         if let Some(enumerant) = enumerant {
-            index.note_enumerant(enumerant, user);
+            index.enumerants.note(enumerant, user);
             template = template.and_then(|template| template.with_enumerant(enumerant));
         }
     });

@@ -13,8 +13,7 @@ pub(super) struct Template {
     key: u64,
     /// A bit for each operand word that is an id.
     pub ids: u32,
-    /// One more than the position of its only enumerant, or 0.
-    enumerant: u16,
+    pub enumerant: Option<Enumerant>,
 }
 
 impl Template {
@@ -24,12 +23,7 @@ impl Template {
     }
 
     pub fn with_enumerant(self, enumerant: Enumerant) -> Option<Self> {
-        (self.enumerant == 0).then_some(Self { enumerant: enumerant.0 + 1, ..self })
-    }
-
-    #[inline(always)]
-    pub fn enumerant(&self) -> Option<usize> {
-        usize::from(self.enumerant).checked_sub(1)
+        self.enumerant.is_none().then_some(Self { enumerant: Some(enumerant), ..self })
     }
 }
 

@@ -11,34 +11,42 @@ pub fn is_stream(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    read_into(path, &mut bytes).map_err(Failure::CouldNotRun)?;
+    let length = read_into(path, &mut bytes).map_err(Failure::CouldNotRun)?.len();
+    bytes.truncate(length);
     Ok(bytes)
 }
 
-/// Replaces the contents of `bytes`, whose memory can then serve many files.
-pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
-    bytes.clear();
-    let read = match is_stream(path) {
-        true => read_module(io::stdin(), bytes),
-        false => std::fs::File::open(path).and_then(|file| read_module(file, bytes)),
+/// Gives the contents, in the start of a `buffer` that can serve many files.
+pub fn read_into<'b>(path: &Path, buffer: &'b mut Vec<u8>) -> Result<&'b [u8], String> {
+    let length = match is_stream(path) {
+        true => read_module(io::stdin(), buffer),
+        false => std::fs::File::open(path).and_then(|file| read_module(file, buffer)),
     };
-    read.map_err(|error| format!("cannot read {path:?}: {error}"))
+    Ok(&buffer[..length.map_err(|error| format!("cannot read {path:?}: {error}"))?])
 }
 
-fn read_module(mut input: impl Read, bytes: &mut Vec<u8>) -> io::Result<()> {
+/// `read_to_end` would take a usual shader in several small reads, or first ask for its size.
+fn read_module(mut input: impl Read, buffer: &mut Vec<u8>) -> io::Result<usize> {
     // Below this size, clearing one huge page costs more than the page faults that it saves.
     const LARGE: usize = 100 << 10;
     // One word more than any module, so that the decoder refuses an endless input.
     const MOST: usize = spirule::binary::Module::MAX_WORDS * 4 + 4;
-    // Pages that stay untouched cost nothing.
-    bytes.reserve(LARGE);
-    if input.by_ref().take(LARGE as u64).read_to_end(bytes)? == LARGE {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        super::huge_pages::prepare();
-        bytes.reserve(4 * LARGE);
-        input.take((MOST - LARGE) as u64).read_to_end(bytes)?;
+    if buffer.is_empty() {
+        // Pages that stay untouched cost nothing.
+        *buffer = vec![0; LARGE];
     }
-    Ok(())
+    let mut length = 0;
+    while length < buffer.len() {
+        match input.read(&mut buffer[length..]) {
+            Ok(0) => return Ok(length),
+            Ok(count) => length += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    super::huge_pages::prepare();
+    buffer.reserve(length);
+    Ok(length + input.take(MOST.saturating_sub(length) as u64).read_to_end(buffer)?)
 }
 
 /// Replaces a file all at once, so that a failed run leaves the old one whole.

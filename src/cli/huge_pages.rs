@@ -1,15 +1,18 @@
 //! Spares a run on a large module most of its page faults.
 
-use std::cell::Cell;
-
-/// How much of the heap is advised. glibc serves no larger allocation from its heap than 32 MiB.
-const ROOM: usize = 24 << 20;
-
-const HUGE_PAGE: usize = 2 << 20;
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn prepare() {}
 
 /// Has what this thread allocates next come from transparent huge pages.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "a tenth less time on folders of large modules, and a third less on one of 0.7 MB")]
 pub fn prepare() {
+    use std::cell::Cell;
+
+    /// How much of the heap is advised. glibc serves no larger allocation from its heap than 32 MiB.
+    const ROOM: usize = 24 << 20;
+    const HUGE_PAGE: usize = 2 << 20;
+
     thread_local!(static PREPARED: Cell<bool> = const { Cell::new(false) });
     if PREPARED.replace(true) {
         return;

@@ -9,7 +9,6 @@ mod faults;
 mod files;
 mod flatten;
 mod grammar;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod huge_pages;
 mod instrument;
 mod options;
@@ -36,11 +35,9 @@ enum Command {
     /// Validate modules
     Val(validate::Arguments),
     /// Check, test and explain rule files
-    #[command(subcommand)]
-    Rules(rules::Command),
+    Rules(Nested<rules::Command>),
     /// Compare or replace the SPIR-V grammar
-    #[command(subcommand)]
-    Grammar(grammar::Command),
+    Grammar(Nested<grammar::Command>),
     /// Turn assembly into a binary
     As(assemble::Arguments),
     /// Turn a binary into assembly
@@ -54,10 +51,17 @@ enum Command {
     /// Explain the record buffer that instrumented shaders filled
     Faults(faults::Arguments),
     /// Merge and inspect validation caches
-    #[command(subcommand)]
-    Cache(cache::Command),
+    Cache(Nested<cache::Command>),
     /// Print a completion script for a shell
     Completions(completions::Arguments),
+}
+
+// clap builds subcommands at once, but arguments only for the command that runs.
+#[derive(clap::Args)]
+#[command(subcommand_required = true, arg_required_else_help = true)]
+struct Nested<C: Subcommand> {
+    #[command(subcommand)]
+    command: C,
 }
 
 /// Why a command did not succeed.
@@ -82,15 +86,15 @@ pub fn main() -> ExitCode {
     }
     let outcome: Outcome = match Arguments::parse().command {
         Command::Val(arguments) => validate::run(arguments),
-        Command::Grammar(command) => grammar::run(command),
-        Command::Rules(command) => rules::run(command),
+        Command::Grammar(Nested { command }) => grammar::run(command),
+        Command::Rules(Nested { command }) => rules::run(command),
         Command::As(arguments) => assemble::run(arguments),
         Command::Dis(arguments) => disassemble::run(arguments),
         Command::Reduce(arguments) => reduce::run(arguments),
         Command::Flatten(arguments) => flatten::run(arguments),
         Command::Instrument(arguments) => instrument::run(arguments),
         Command::Faults(arguments) => faults::run(arguments),
-        Command::Cache(command) => cache::run(command),
+        Command::Cache(Nested { command }) => cache::run(command),
         Command::Completions(arguments) => completions::run(arguments),
     };
     match outcome {

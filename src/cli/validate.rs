@@ -84,6 +84,9 @@ pub fn run(arguments: Arguments) -> Outcome {
             arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(count)
         }
     };
+    if std::env::var_os("HP").is_some() {
+        super::huge_pages::prepare();
+    }
     let pool =
         (jobs > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build()).transpose();
     let pool = pool.map_err(|error| Failure::CouldNotRun(format!("cannot start {jobs} threads: {error}")))?;
@@ -94,8 +97,8 @@ pub fn run(arguments: Arguments) -> Outcome {
     });
     let check = |file: &Result<PathBuf, String>| {
         progress.iter().for_each(|progress| progress.inc(1));
-        file.clone()
-            .and_then(|path| check_file(&validator, cached.as_ref(), &path, &arguments))
+        (file.as_ref().map_err(String::clone))
+            .and_then(|path| check_file(&validator, cached.as_ref(), path, &arguments))
             .unwrap_or_else(Checked::Unreadable)
     };
     let mut tally = Tally::default();
@@ -152,8 +155,8 @@ fn check_file(
 ) -> Result<Checked, String> {
     let format = arguments.format;
     thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-    BYTES.with_borrow_mut(|bytes| {
-        files::read_into(path, bytes)?;
+    BYTES.with_borrow_mut(|buffer| {
+        let bytes = files::read_into(path, buffer)?;
         let input = match Input::from_bytes(bytes, validator.options().environment) {
             Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
             other => other,

@@ -39,6 +39,7 @@ pub(super) struct Memo<'f> {
     /// A cache holds a list as its position here.
     lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
     tuples: RefCell<Tuples<'f>>,
+    hasher: DefaultHashBuilder,
     levels_left: Cell<usize>,
     abandoned: Cell<bool>,
 }
@@ -47,7 +48,6 @@ struct Tuples<'f> {
     all: bumpalo::collections::Vec<'f, &'f [i64]>,
     /// Each tuple's hash, and its position in `all`.
     table: HashTable<(u32, u32), &'f Bump>,
-    hasher: DefaultHashBuilder,
 }
 
 /// A value that a cache can hold.
@@ -96,8 +96,8 @@ impl<'f> Memo<'f> {
             tuples: RefCell::new(Tuples {
                 all: bumpalo::collections::Vec::with_capacity_in(ROOM, arena),
                 table: HashTable::with_capacity_in(ROOM, arena),
-                hasher,
             }),
+            hasher,
             levels_left: Cell::new(facts.module.count * LEVELS_PER_INSTRUCTION + EXTRA_LEVELS),
             abandoned: Cell::new(false),
         }
@@ -201,13 +201,18 @@ impl<'f> Memo<'f> {
     }
 
     /// The same number, from 1, for equal tuples.
+    #[inline(always)]
     pub fn intern(&self, tuple: &[i64]) -> i64 {
-        let Tuples { all, table, hasher } = &mut *self.tuples.borrow_mut();
-        let mut state = hasher.build_hasher();
+        let mut state = self.hasher.build_hasher();
         tuple.iter().for_each(|&part| state.write_i64(part));
-        let hash = state.finish() as u32;
+        self.intern_hashed(tuple, state.finish() as u32)
+    }
+
+    #[inline(never)]
+    fn intern_hashed(&self, tuple: &[i64], hash: u32) -> i64 {
+        let Tuples { all, table } = &mut *self.tuples.borrow_mut();
         let spread = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-        let is_same = |&(own, at): &(u32, u32)| own == hash && all[at as usize].iter().eq(tuple);
+        let is_same = |&(own, at): &(u32, u32)| own == hash && all[at as usize] == tuple;
         let entry = table.entry(spread(hash), is_same, |&(own, _)| spread(own)).or_insert_with(|| {
             all.push(self.facts.arena.alloc_slice_copy(tuple));
             (hash, all.len() as u32 - 1)
@@ -222,7 +227,11 @@ impl<'f> Memo<'f> {
     }
 
     pub fn list_key(&self, list: List) -> i64 {
-        packed(list.raw()).unwrap_or_else(|| self.intern(self.facts.arena.alloc_slice_fill_iter(list.raw())))
+        let short = match list.plain_words() {
+            Some(words) => packed(words.iter().map(|&word| word.into())),
+            None => packed(list.raw()),
+        };
+        short.unwrap_or_else(|| self.intern(self.facts.arena.alloc_slice_fill_iter(list.raw())))
     }
 
     /// One field of a record.

@@ -13,7 +13,7 @@ impl Presence {
         let mut bits = [if module.errors().is_empty() { 0 } else { u64::MAX }; _];
         let mut set = |bit: usize| bits[bit / 64] |= 1 << (bit % 64);
         module.index.first_of_each_op.iter().for_each(|&first| set(module.record(Id(first)).op.0.into()));
-        module.index.enumerants.iter().for_each(|enumerant| set(Op::COUNT + usize::from(enumerant.0)));
+        module.index.enumerants.all.iter().for_each(|enumerant| set(Op::COUNT + usize::from(enumerant.0)));
         Self(bits)
     }
 

@@ -48,9 +48,14 @@ impl Facts<'_> {
 
     pub fn function_parameters(&self, x: Id) -> List<'_> {
         let function = self.function(x);
-        let head = std::iter::successors(Some(self.next(function)), |&each| Some(self.next(each)))
-            .take_while(|&each| each.is_present() && self.function(each) == function && !self.block(each).is_present());
-        self.list(head.filter(|&each| self.record(each).op == Op::FunctionParameter))
+        let mut found = self.builder();
+        for (id, record) in (function.0 + 1..).zip(&self.records[function.0 as usize + 1..]) {
+            if !function.is_present() || record.function != function || record.block.is_present() {
+                break;
+            }
+            found.push(Id(if record.op == Op::FunctionParameter { id } else { 0 }));
+        }
+        found.finish()
     }
 
     pub fn reachable_recursion(&self, x: Id) -> Id {
@@ -74,6 +79,7 @@ impl Facts<'_> {
         calls.map_or(List::EMPTY, |calls| self.list(calls.into_iter().chain([x]).map(|step| self.function(step))))
     }
 
+    #[inline]
     pub fn declared_entry_points(&self, x: Id) -> List<'_> {
         List::of(self.entry_points().declared(self.holder(x)))
     }

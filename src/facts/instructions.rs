@@ -23,6 +23,13 @@ impl<'m> Facts<'m> {
         unsafe { self.records.get_unchecked(x.0 as usize) }
     }
 
+    #[inline(always)]
+    #[expect(unsafe_code, reason = "as above")]
+    fn operand_traits(&self, x: Id) -> u8 {
+        // SAFETY: as above, and there is a byte for each record.
+        unsafe { *self.operand_traits.get_unchecked(x.0 as usize) }
+    }
+
     /// The part of `beside`, which is as long as the module, that an instruction's operands take.
     #[inline(always)]
     #[expect(unsafe_code, reason = "as above")]
@@ -80,12 +87,12 @@ impl<'m> Facts<'m> {
 
     #[inline(always)]
     pub fn takes_only_values(&self, x: Id) -> bool {
-        self.operand_traits[x.0 as usize] & Traits::NOT_A_VALUE == 0
+        self.operand_traits(x) & Traits::NOT_A_VALUE == 0
     }
 
     #[inline(always)]
     pub fn may_take_pointer(&self, x: Id) -> bool {
-        self.operand_traits[x.0 as usize] & Traits::POINTER != 0
+        self.operand_traits(x) & Traits::POINTER != 0
     }
 
     #[inline(always)]
@@ -171,25 +178,26 @@ impl<'m> Facts<'m> {
         self.ids_from(x, at + width - 1, width + 1)
     }
 
+    #[inline(always)]
     pub fn operand_offset(&self, x: Id, index: i64, bit: i64, nth: i64) -> i64 {
-        let instruction = self.module.view(x);
-        let (words, shape) = (instruction.operand_words(), instruction.op().shape());
+        let words = self.rest(self.words, x, 0);
         // With one word for each operand, there are no parameters.
         if bit != 0 && words.len() <= index as usize + 1 {
             return ABSENT;
         }
         // The first mask is at a fixed place, and the parameters of its lowest bit follow at once.
-        match words
-            .get(index as usize)
-            .filter(|_| bit != 0 && index == i64::from(shape.most))
-            .map(|&mask| i64::from(mask))
-        {
-            Some(mask) if mask & bit == 0 => return ABSENT,
-            Some(mask) if mask & (bit - 1) == 0 => return index + 1 + nth,
-            _ => {}
+        let is_first_mask = bit != 0 && index == i64::from(self.record(x).op.shape().most);
+        match words.get(index as usize).filter(|_| is_first_mask).map(|&mask| i64::from(mask)) {
+            Some(mask) if mask & bit == 0 => ABSENT,
+            Some(mask) if mask & (bit - 1) == 0 => index + 1 + nth,
+            _ => self.walk_to_operand(x, index, bit, nth),
         }
-        // Likewise what follows an entry point's name.
-        if let (Op::EntryPoint, 3, [_, _, name @ ..]) = (instruction.op(), index, words) {
+    }
+
+    fn walk_to_operand(&self, x: Id, index: i64, bit: i64, nth: i64) -> i64 {
+        let instruction = self.module.view(x);
+        // Nor does it take a walk to find what follows an entry point's name.
+        if let (Op::EntryPoint, 3, [_, _, name @ ..]) = (instruction.op(), index, instruction.operand_words()) {
             return int(string_words(name).map(|length| 2 + length as u32));
         }
         let (mut found, mut skip) = (ABSENT, nth);
@@ -202,7 +210,19 @@ impl<'m> Facts<'m> {
         found
     }
 
+    #[inline(always)]
     fn operands_of_kind(&self, x: Id, kind: Kind) -> List<'_> {
+        // Loads and stores are asked most, and seldom have an id after their pointer and object.
+        let plain_ids = match self.record(x).op {
+            Op::Load => 1,
+            Op::Store => 2,
+            _ => 0,
+        };
+        let has_more = self.rest(self.resolved, x, plain_ids).iter().any(|&id| id != 0);
+        if has_more { self.walk_for_kind(x, kind) } else { List::EMPTY }
+    }
+
+    fn walk_for_kind(&self, x: Id, kind: Kind) -> List<'_> {
         let mut found = self.builder();
         self.module.view(x).for_each_operand(|operand| {
             if operand.kind == kind {
@@ -212,6 +232,7 @@ impl<'m> Facts<'m> {
         found.finish()
     }
 
+    #[inline]
     pub fn scope_operands(&self, x: Id) -> List<'_> {
         self.operands_of_kind(x, Kind::IdScope)
     }
@@ -256,7 +277,15 @@ impl<'m> Facts<'m> {
         self.first_values.get_or_init(index).get(self.record(t).type_ordinal()).copied().unwrap_or_default()
     }
 
+    #[inline(always)]
     pub fn every(&self, opcodes: List) -> List<'_> {
+        match opcodes.len() {
+            1 => List::of(self.module.alike(Op(opcodes.at::<Handle>(0).0 as u16))),
+            _ => self.every_of_several(opcodes),
+        }
+    }
+
+    fn every_of_several(&self, opcodes: List) -> List<'_> {
         let (mut found, mut merged) = (&[][..], bumpalo::collections::Vec::new_in(self.arena));
         for (_, op) in opcodes.entries::<Handle>() {
             match self.module.alike(Op(op.0 as u16)) {

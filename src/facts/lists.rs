@@ -44,7 +44,7 @@ impl<'f, T: Scalar> Builder<'f, T> {
 
     #[inline(never)]
     fn grow(&mut self) {
-        const FIRST: usize = 16;
+        const FIRST: usize = 32;
         if self.words.is_empty() {
             self.words = self.arena.alloc([0; FIRST]);
         } else {
@@ -83,8 +83,13 @@ impl<'f> Keyed<'f> {
     #[inline]
     pub fn push<K: Scalar>(&mut self, key: K, element: impl Scalar) {
         if key.is_there() {
-            self.0.push_raw(key.raw());
-            self.0.push_raw(element.raw());
+            let (list, key, element) = (&mut self.0, key.raw(), element.raw());
+            if list.length + INDEX_STRIDE > list.words.len() {
+                list.grow();
+            }
+            let row: Row = [key as u32, (key >> 32) as u32, element as u32, (element >> 32) as u32];
+            list.words[list.length..][..INDEX_STRIDE].copy_from_slice(&row);
+            list.length += INDEX_STRIDE;
         }
     }
 
@@ -94,7 +99,9 @@ impl<'f> Keyed<'f> {
 
     pub fn index(self, _: &Facts) -> List<'f> {
         let rows = self.rows();
-        rows.sort_by_key(key_of);
+        if !rows.is_sorted_by_key(key_of) {
+            rows.sort_by_key(key_of);
+        }
         List::strided(rows.as_flattened(), INDEX_STRIDE, true)
     }
 
@@ -118,13 +125,14 @@ impl<'f> Keyed<'f> {
 struct Seen<'f> {
     few: [i64; LONGEST_SCANNED],
     count: usize,
-    rest: HashSet<i64, DefaultHashBuilder, &'f Bump>,
+    arena: &'f Bump,
+    rest: Option<HashSet<i64, DefaultHashBuilder, &'f Bump>>,
 }
 
 impl<'f> Seen<'f> {
     #[inline]
     fn new(f: &'f Facts) -> Self {
-        Self { few: [0; LONGEST_SCANNED], count: 0, rest: HashSet::new_in(f.arena) }
+        Self { few: [0; LONGEST_SCANNED], count: 0, arena: f.arena, rest: None }
     }
 
     /// Says whether it is new.
@@ -132,7 +140,12 @@ impl<'f> Seen<'f> {
         if self.few[..self.count].contains(&number) {
             return false;
         }
-        let Some(free) = self.few.get_mut(self.count) else { return self.rest.insert(number) };
+        let Some(free) = self.few.get_mut(self.count) else {
+            return self
+                .rest
+                .get_or_insert_with(|| HashSet::with_capacity_in(4 * LONGEST_SCANNED, self.arena))
+                .insert(number);
+        };
         (*free, self.count) = (number, self.count + 1);
         true
     }
@@ -200,7 +213,10 @@ impl Facts<'_> {
         self.raw_list(list.is_wide(), list.raw().rev())
     }
 
-    pub fn distinct(&self, list: List) -> List<'_> {
+    pub fn distinct<'l>(&'l self, list: List<'l>) -> List<'l> {
+        if list.raw().is_sorted_by(|a, b| a < b) {
+            return list;
+        }
         let mut seen = Seen::new(self);
         self.raw_list(list.is_wide(), list.raw().filter(|raw| seen.insert(*raw)))
     }
@@ -213,16 +229,18 @@ impl Facts<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn contains(&self, list: List, element: i64) -> bool {
-        if list.len() <= LONGEST_SCANNED {
-            list.entries::<i64>().any(|(_, raw)| raw == element)
-        } else {
-            self.long_list_contains(list, element)
+        match list.plain_words() {
+            Some(words) if words.len() <= LONGEST_SCANNED => words.iter().any(|&word| i64::from(word) == element),
+            _ => self.other_list_contains(list, element),
         }
     }
 
-    fn long_list_contains(&self, list: List, element: i64) -> bool {
+    fn other_list_contains(&self, list: List, element: i64) -> bool {
+        if list.len() <= LONGEST_SCANNED {
+            return list.entries::<i64>().any(|(_, raw)| raw == element);
+        }
         self.searched_lists
             .borrow_mut()
             .entry(list.identity())

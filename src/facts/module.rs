@@ -128,7 +128,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn enumerants(&self) -> List<'_> {
-        self.list(self.module.index.enumerants.iter().copied().map(handle_of))
+        self.list(self.module.index.enumerants.all.iter().copied().map(handle_of))
     }
 
     #[inline(always)]
@@ -210,7 +210,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn first_use_of_enumerant(&self, e: Handle) -> Id {
-        enumerant_of(e).map_or(Id::ABSENT, |e| self.module.index.first_users[usize::from(e.0)])
+        enumerant_of(e).map_or(Id::ABSENT, |e| self.module.index.enumerants.first_users[usize::from(e.0)])
     }
 
     #[inline]

@@ -123,6 +123,12 @@ impl<'f> List<'f> {
         self.wide
     }
 
+    /// The elements, if each is one word and they lie side by side.
+    #[inline(always)]
+    pub fn plain_words(self) -> Option<&'f [u32]> {
+        (self.stride == 1).then_some(self.words)
+    }
+
     /// The words that the elements are spread over.
     pub fn words(self) -> &'f [u32] {
         self.words

@@ -47,7 +47,7 @@ struct Emitter<'c> {
 struct Printed {
     /// What must hold of the module for it to be worth running.
     gate: String,
-    /// Whether it asks the module for some feature, and whether for one that is rare.
+    /// Whether the gate looks for something in the module, and whether for something rare.
     is_selective: bool,
     is_rare: bool,
     /// Statements on the subject in `v0`.
@@ -167,7 +167,8 @@ impl Emitter<'_> {
             }
         }
         let checks = self.printer.nest(&clauses[..steering], checks.join("\n"));
-        Printed { gate, is_selective: !required.is_none(), is_rare, checks }
+        let searches = gates.iter().flat_map(Clause::expressions).any(|test| self.specializer.has_loop(test));
+        Printed { gate, is_selective: searches || !required.is_none(), is_rare, checks }
     }
 
     /// Adds a rule's own function, and gives the statement that calls it.
@@ -189,8 +190,8 @@ impl Emitter<'_> {
         format!("if {gate} {{ rule_{number}(f, m, batch, failed); }}")
     }
 
-    /// Adds the function that says whether a batch of one common operation passes every rule. Rules that ask for a
-    /// feature get a loop for each gate, and all others share one.
+    /// Adds the function that says whether a batch of one common operation passes every rule. Selective
+    /// rules get a loop for each gate, and all others share one.
     fn screen(&mut self, op: usize, name: &str) {
         let program = &self.printer.compiled.program;
         let applies = |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets[set as usize].contains(op));

@@ -99,10 +99,18 @@ impl<'g> Features<'g> {
         Self { grammar, everywhere, basic_capabilities, first_bits: first_bits.collect() }
     }
 
-    /// Nothing, for a kind that rules declare or a value that the grammar lacks.
+    /// Nothing, for a kind that rules declare or a value that the grammar lacks or lists twice.
     pub fn enumerant(&self, kind: usize, value: i64) -> Option<Feature> {
         let enumerants = &self.grammar.kinds.get(kind)?.enumerants;
-        Some(Feature::Enumerant(kind, enumerants.iter().position(|each| i64::from(each.value) == value)?))
+        let mut alike = (0..enumerants.len()).filter(|&at| i64::from(enumerants[at].value) == value);
+        alike.next().filter(|_| alike.next().is_none()).map(|at| Feature::Enumerant(kind, at))
+    }
+
+    /// The operations that make the edges of control flow.
+    pub fn branches(&self) -> impl Iterator<Item = usize> {
+        let is_branch =
+            |op: &usize| matches!(&*self.grammar.ops[*op].names[0], "OpBranch" | "OpBranchConditional" | "OpSwitch");
+        (0..self.grammar.ops.len()).filter(is_branch)
     }
 
     /// Whether few modules have it.

@@ -286,6 +286,9 @@ impl<'e> Inquiry<'e> {
             ("word_at" | "decoration_kind", _, Among(values)) => {
                 self.of_enumerants(ty, values).and(self.of(&arguments[0], &Something, scope))
             }
+            ("successors" | "predecessors" | "dominator" | "branches_to" | "back_edge_blocks", ..) => {
+                self.of_ops(self.features.branches())
+            }
             ("concat", ..) => self.any_of(arguments, &Something, scope),
             // These give nothing for nothing.
             (

@@ -42,10 +42,20 @@ impl<'c> Specializer<'c> {
         }
     }
 
+    /// Whether it holds a loop, or calls what does.
+    pub fn has_loop(&self, expr: &Expr) -> bool {
+        expr.any(|each| match each.node {
+            Node::Call(def, _) => self.def(def).recursive || self.has_loop(&self.def(def).body),
+            _ => matches!(each.node, Node::Loop(..)),
+        })
+    }
+
     /// The rule without what cannot apply to this opcode, if anything is left.
     pub fn rule(&mut self, rule: &Rule, op: usize) -> Option<Rule> {
         let (mut rule, known) = (rule.clone(), &mut Known { subject: 0, op, aliases: HashMap::new() });
         let mut clauses = rule.clauses.split_off(rule.gates);
+        let all = clauses.iter_mut().chain(rule.checks.iter_mut().flat_map(|check| &mut check.clauses));
+        all.for_each(|clause| self.allow_repeats(clause));
         if !self.clauses(&mut clauses, known) {
             return None;
         }
@@ -56,6 +66,17 @@ impl<'c> Specializer<'c> {
             applies && check.require.constant() != Some(1)
         });
         Some(rule).filter(|rule| !rule.checks.is_empty())
+    }
+
+    /// Checking an element twice gives the same verdict, and is quicker than finding out that it is repeated.
+    fn allow_repeats(&self, clause: &mut Clause) {
+        if let Clause::For { position: None, list, .. } = clause
+            && let Node::Fact(fact, arguments) = &list.node
+            && self.compiled.facts[usize::from(*fact)].rust == "distinct"
+            && matches!(arguments[0].node, Node::Fact(fact, _) if self.compiled.facts[usize::from(fact)].rust == "operand_ids")
+        {
+            *list = arguments[0].clone();
+        }
     }
 
     /// Says whether there can still be a way through them.

@@ -1,7 +1,6 @@
 //! The operands that refer to something defined in another block.
 
-use super::{Block, Cfg};
-use crate::analysis::Function;
+use super::Block;
 use crate::analysis::lists::Lists;
 use crate::binary::{Id, Module, Traits};
 use crate::grammar::Op;
@@ -17,10 +16,9 @@ pub struct FarUses {
 
 impl FarUses {
     /// Finds them among the instructions that the decoder marked.
-    pub fn new(module: &Module, cfg: &Cfg) -> Self {
-        let (mut by_block, mut ends) = (Lists::with_capacity(cfg.all().len() + 1, 64), Vec::with_capacity(64));
-        ends.push(Default::default());
-        let (mut function, mut first_block) = (Id::ABSENT, Id::ABSENT);
+    pub fn new(module: &Module) -> Self {
+        let (mut by_block, mut ends) = (Lists::default(), Vec::new());
+        let (mut labels, mut first_block) = (module.alike(Op::Label), Id::ABSENT);
         for user in module.taking(Traits::FAR | Traits::FUNCTION) {
             let record = module.record(user);
             let is_call = record.op == Op::FunctionCall;
@@ -28,23 +26,27 @@ impl FarUses {
             {
                 continue;
             }
-            if std::mem::replace(&mut function, record.function) != function {
-                first_block = Id(cfg.blocks(Function::holding(module, user)).first().copied().unwrap_or(0));
+            if first_block < record.function {
+                labels = &labels[labels.iter().take_while(|&&label| label < record.function.0).count()..];
+                first_block = Id(labels[0]);
             }
             for used in module.index.resolved[record.operand_range()].iter().map(|&used| Id(used)) {
                 let definition = module.record(used);
-                let is_in_reach = definition.function == function
-                    && used != function
-                    && (definition.block <= first_block || definition.op == Op::Label);
-                let is_callee = is_call && definition.op == Op::Function;
-                if definition.function.is_present() && definition.block != record.block && !is_in_reach && !is_callee {
+                // Tested without a branch for each, since none could be predicted.
+                let is_in_reach = (definition.function == record.function)
+                    & (used != record.function)
+                    & ((definition.block <= first_block) | (definition.op == Op::Label));
+                let is_callee = is_call & (definition.op == Op::Function);
+                if definition.function.is_present() & (definition.block != record.block) & !is_in_reach & !is_callee {
+                    ends.push((user, used));
                     by_block.skip_to(module.record(record.block).ordinal);
                     by_block.push(ends.len() as u32);
-                    ends.push((user, used));
                 }
             }
         }
-        by_block.close();
+        if !ends.is_empty() {
+            by_block.close();
+        }
         Self { by_block, ends }
     }
 
@@ -57,6 +59,6 @@ impl FarUses {
     /// The instruction that holds a use, and what it refers to.
     #[inline]
     pub fn ends(&self, far_use: u32) -> (Id, Id) {
-        self.ends.get(far_use as usize).copied().unwrap_or_default()
+        self.ends.get((far_use as usize).wrapping_sub(1)).copied().unwrap_or_default()
     }
 }

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use super::FunctionBlocks;
 use super::tree::Tree;
 use crate::analysis::Function;
 use crate::analysis::lists::Lists;
@@ -82,9 +83,9 @@ struct Reach {
 }
 
 impl Reach {
-    fn new<'g>(blocks: usize, entries: &[u32], successors: impl Fn(u32) -> &'g [u32]) -> Self {
+    fn new<'g>(blocks: usize, entries: impl Iterator<Item = u32>, successors: impl Fn(u32) -> &'g [u32]) -> Self {
         let mut search = Search::new(blocks);
-        search.extend(entries.iter().copied(), successors);
+        search.extend(entries, successors);
         Self { count: search.order.len(), search }
     }
 
@@ -100,8 +101,7 @@ impl Reach {
 pub struct Cfg {
     labels: Vec<u32>,
     parts: Vec<Parts>,
-    /// Each function's range of blocks.
-    functions: Vec<(u32, u32)>,
+    functions: FunctionBlocks,
     forward: Edges,
     backward: Edges,
     by_branches: Reach,
@@ -114,28 +114,18 @@ pub struct Cfg {
 impl Cfg {
     /// Builds the graph. Each dominator tree waits for its first query.
     pub fn new(module: &Module) -> Self {
-        let last = module.alike_backwards(Op::Label).next().unwrap_or_default();
-        let count = module.record(last).ordinal as usize + 1;
-        let mut labels = vec![0; count];
-        let mut functions = vec![(0, 0); Function::count(module)];
-        for label in module.alike_backwards(Op::Label) {
-            let block = module.record(label).ordinal;
-            labels[block as usize] = label.0;
-            let range = &mut functions[Function::holding(module, label).0 as usize];
-            *range = (block, range.1.max(block + 1));
-        }
-        functions[0] = (0, 0);
-        let entries: Vec<u32> = functions.iter().map(|range| range.0).filter(|&entry| entry != 0).collect();
+        let (labels, functions) = ([&[0], module.alike(Op::Label)].concat(), FunctionBlocks::new(module));
+        let count = labels.len();
         let mut parts = find_parts(module, &labels);
         let (forward, backward) = find_edges(module, &mut parts);
         let (forward, backward) = (Edges::new(forward, &labels), Edges::new(backward, &labels));
 
-        let mut by_structure = Reach::new(count, &entries, |block| forward.structural(block));
+        let mut by_structure = Reach::new(count, functions.entries(), |block| forward.structural(block));
         if !by_structure.search.is_complete() {
             let sources = (1..count as u32).filter(|&block| backward.structural(block).is_empty());
             by_structure.search.extend(sources.chain(1..count as u32), |block| forward.structural(block));
         }
-        let mut by_branches = Reach::new(count, &entries, |block| forward.branches(block));
+        let mut by_branches = Reach::new(count, functions.entries(), |block| forward.branches(block));
         if !by_branches.search.is_complete() {
             by_branches.search.extend(by_structure.search.order[1..].iter().copied(), |block| forward.branches(block));
         }
@@ -160,8 +150,7 @@ impl Cfg {
 
     /// The labels of a function, in order.
     pub fn blocks(&self, function: Function) -> &[u32] {
-        let (start, end) = self.functions[function.0 as usize];
-        &self.labels[start as usize..end as usize]
+        self.functions.of(function, &self.labels[1..])
     }
 
     /// The block's OpLabel.
