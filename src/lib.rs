@@ -63,6 +63,15 @@
 
 #![warn(missing_docs)]
 
+/// A file that build.rs wrote. As a static it has a name, by which the linker keeps it apart from the tables.
+macro_rules! embedded {
+    ($file:literal) => {{
+        const BYTES: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/", $file));
+        static EMBEDDED_FILE: [u8; BYTES.len()] = *BYTES.first_chunk().expect("it has its own length");
+        &EMBEDDED_FILE
+    }};
+}
+
 pub mod analysis;
 mod atomic_file;
 pub mod binary;

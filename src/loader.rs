@@ -15,7 +15,7 @@ const WHOLE_SET_MARKER: &str = "WHOLE-SET";
 
 /// The grammar and the rule files that this build was compiled from.
 pub fn built_in_inputs() -> Inputs {
-    Inputs::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/inputs.bin")))
+    Inputs::from_bytes(embedded!("inputs.bin"))
 }
 
 /// The built-in rule files, with those of some folders in their place or after them.

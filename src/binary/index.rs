@@ -106,12 +106,12 @@ pub(crate) struct Enumerants {
     /// Each of them, once.
     pub all: Vec<Enumerant>,
     /// By enumerant: the first instruction that holds it.
-    pub first_users: [Id; Enumerant::COUNT],
+    pub first_users: Box<[Id]>,
 }
 
 impl Default for Enumerants {
     fn default() -> Self {
-        Self { all: Vec::with_capacity(32), first_users: [Id::ABSENT; _] }
+        Self { all: Vec::with_capacity(32), first_users: vec![Id::ABSENT; Enumerant::COUNT].into() }
     }
 }
 
@@ -127,13 +127,13 @@ impl Enumerants {
 }
 
 /// A value for each operation, found without a bounds test.
-pub(crate) struct ByOp<T>([T; OP_SLOTS]);
+pub(crate) struct ByOp<T>(Box<[T; OP_SLOTS]>);
 
 const OP_SLOTS: usize = Op::COUNT.next_power_of_two();
 
 impl<T: Copy + Default> Default for ByOp<T> {
     fn default() -> Self {
-        Self([T::default(); OP_SLOTS])
+        Self(vec![T::default(); OP_SLOTS].try_into().unwrap_or_else(|_| unreachable!("there are that many")))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Failure, Outcome, assemble, disassemble, files, reduce, validate};
 pub fn run() -> Option<ExitCode> {
     let program = PathBuf::from(std::env::args_os().next()?);
     let tool = Tool::named(program.file_stem()?.to_str()?)?;
-    let outcome = (tool.run)(tool.command());
+    let outcome = (tool.run)(tool);
     if let Err(Failure::CouldNotRun(reason)) = &outcome {
         files::print_error(&format!("error: {reason}\n"));
     }
@@ -22,7 +22,7 @@ pub struct Tool {
     pub name: &'static str,
     about: &'static str,
     arguments: fn(Command) -> Command,
-    run: fn(Command) -> Outcome,
+    run: fn(&Tool) -> Outcome,
 }
 
 pub static TOOLS: [Tool; 4] = [
@@ -33,25 +33,28 @@ pub static TOOLS: [Tool; 4] = [
             let help = "Binaries or hex dumps; folders to search for .spv files; or - for standard input";
             validate::Arguments::augment_args(command).mut_arg("paths", |paths| paths.help(help))
         },
-        run: |command| parse_and(command, |arguments: validate::Arguments| validate::run(arguments.for_drop_in())),
+        run: |tool| {
+            let run = |arguments: validate::Arguments| validate::run(arguments.for_drop_in());
+            validate::Arguments::usual(std::env::args_os().skip(1)).map_or_else(|| parse_and(tool, run), run)
+        },
     },
     Tool {
         name: "spirv-as",
         about: "Turn SPIR-V assembly into a binary",
         arguments: assemble::Arguments::augment_args,
-        run: |command| parse_and(command, assemble::run),
+        run: |tool| parse_and(tool, assemble::run),
     },
     Tool {
         name: "spirv-dis",
         about: "Turn a SPIR-V binary into assembly",
         arguments: disassemble::Arguments::augment_args,
-        run: |command| parse_and(command, disassemble::run),
+        run: |tool| parse_and(tool, disassemble::run),
     },
     Tool {
         name: "spirv-reduce",
         about: "Shrink a SPIR-V module to a minimal reproducer",
         arguments: reduce::Arguments::augment_args,
-        run: |command| parse_and(command, |arguments: reduce::Arguments| reduce::run(arguments.for_drop_in())),
+        run: |tool| parse_and(tool, |arguments: reduce::Arguments| reduce::run(arguments.for_drop_in())),
     },
 ];
 
@@ -66,8 +69,8 @@ impl Tool {
     }
 }
 
-fn parse_and<A: FromArgMatches>(command: Command, run: impl FnOnce(A) -> Outcome) -> Outcome {
-    match command.try_get_matches().and_then(|mut matches| A::from_arg_matches_mut(&mut matches)) {
+fn parse_and<A: FromArgMatches>(tool: &Tool, run: impl FnOnce(A) -> Outcome) -> Outcome {
+    match tool.command().try_get_matches().and_then(|mut matches| A::from_arg_matches_mut(&mut matches)) {
         Ok(arguments) => run(arguments),
         // Help and the version arrive as errors too.
         Err(error) => {

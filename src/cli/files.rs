@@ -1,5 +1,6 @@
 //! Reads and writes what a command names, where `-` is standard input or output.
 
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
 
@@ -11,42 +12,34 @@ pub fn is_stream(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    let length = read_into(path, &mut bytes).map_err(Failure::CouldNotRun)?.len();
-    bytes.truncate(length);
+    read_into(path, &mut bytes).map_err(Failure::CouldNotRun)?;
     Ok(bytes)
 }
 
-/// Gives the contents, in the start of a `buffer` that can serve many files.
-pub fn read_into<'b>(path: &Path, buffer: &'b mut Vec<u8>) -> Result<&'b [u8], String> {
-    let length = match is_stream(path) {
-        true => read_module(io::stdin(), buffer),
-        false => std::fs::File::open(path).and_then(|file| read_module(file, buffer)),
+/// Replaces the contents of `bytes`, whose memory can then serve many files.
+pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
+    bytes.clear();
+    let read = match is_stream(path) {
+        true => read_module(io::stdin(), bytes, || Ok(0)),
+        false => File::open(path).and_then(|file| read_module(&file, bytes, || Ok(file.metadata()?.len()))),
     };
-    Ok(&buffer[..length.map_err(|error| format!("cannot read {path:?}: {error}"))?])
+    read.map_err(|error| format!("cannot read {path:?}: {error}"))
 }
 
-/// `read_to_end` would take a usual shader in several small reads, or first ask for its size.
-fn read_module(mut input: impl Read, buffer: &mut Vec<u8>) -> io::Result<usize> {
+/// Asking for the `size` takes a system call, so only a large input does.
+fn read_module(mut input: impl Read, bytes: &mut Vec<u8>, size: impl Fn() -> io::Result<u64>) -> io::Result<()> {
     // Below this size, clearing one huge page costs more than the page faults that it saves.
-    const LARGE: usize = 100 << 10;
+    const LARGE: usize = 64 << 10;
     // One word more than any module, so that the decoder refuses an endless input.
     const MOST: usize = spirule::binary::Module::MAX_WORDS * 4 + 4;
-    if buffer.is_empty() {
-        // Pages that stay untouched cost nothing.
-        *buffer = vec![0; LARGE];
+    // Pages that stay untouched cost nothing.
+    bytes.reserve(LARGE);
+    if input.by_ref().take(LARGE as u64).read_to_end(bytes)? == LARGE {
+        super::huge_pages::prepare();
+        bytes.try_reserve_exact((size()?.min(MOST as u64) as usize + 1).saturating_sub(LARGE))?;
+        input.take((MOST - LARGE) as u64).read_to_end(bytes)?;
     }
-    let mut length = 0;
-    while length < buffer.len() {
-        match input.read(&mut buffer[length..]) {
-            Ok(0) => return Ok(length),
-            Ok(count) => length += count,
-            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(error),
-        }
-    }
-    super::huge_pages::prepare();
-    buffer.reserve(length);
-    Ok(length + input.take(MOST.saturating_sub(length) as u64).read_to_end(buffer)?)
+    Ok(())
 }
 
 /// Replaces a file all at once, so that a failed run leaves the old one whole.

@@ -84,7 +84,22 @@ pub fn main() -> ExitCode {
     if let Some(status) = drop_in::run() {
         return status;
     }
-    let outcome: Outcome = match Arguments::parse().command {
+    let mut given = std::env::args_os().skip(1);
+    let usual = given.next().filter(|command| command == "val").and_then(|_| validate::Arguments::usual(given));
+    let outcome = usual.map_or_else(parse_and_run, validate::run);
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure::Invalid) => ExitCode::from(1),
+        Err(Failure::CouldNotRun(reason)) => {
+            files::print_error(&format!("error: {reason}\n"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+#[inline(never)]
+fn parse_and_run() -> Outcome {
+    match Arguments::parse().command {
         Command::Val(arguments) => validate::run(arguments),
         Command::Grammar(Nested { command }) => grammar::run(command),
         Command::Rules(Nested { command }) => rules::run(command),
@@ -96,13 +111,5 @@ pub fn main() -> ExitCode {
         Command::Faults(arguments) => faults::run(arguments),
         Command::Cache(Nested { command }) => cache::run(command),
         Command::Completions(arguments) => completions::run(arguments),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure::Invalid) => ExitCode::from(1),
-        Err(Failure::CouldNotRun(reason)) => {
-            files::print_error(&format!("error: {reason}\n"));
-            ExitCode::from(2)
-        }
     }
 }

@@ -4,7 +4,7 @@ use spirule::{Options, Validator};
 
 use super::Failure;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Debug, Default, PartialEq)]
 pub struct ValidatorArguments {
     #[command(flatten)]
     pub options: Options,

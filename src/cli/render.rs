@@ -7,9 +7,10 @@ use spirule::{Diagnostic, Input, InputError, MAX_DIAGNOSTICS, Renderer, Report, 
 
 use super::{Failure, files};
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, clap::ValueEnum)]
 pub enum Format {
     /// With the instructions involved, on standard error
+    #[default]
     Human,
     /// One line for each diagnostic, on standard error
     Short,

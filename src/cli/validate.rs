@@ -1,6 +1,7 @@
 //! `spirule val`.
 
 use std::cell::RefCell;
+use std::ffi::OsString;
 use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -20,14 +21,17 @@ const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
 /// Results are printed after each this many files, which keeps them in order and bounds their memory.
 const FILES_PER_ROUND: usize = 1024;
 
-#[derive(clap::Args)]
+/// So many files touch enough memory to repay a huge page.
+const FILES_FOR_HUGE_PAGES: usize = 16;
+
+#[derive(clap::Args, Debug, Default, PartialEq)]
 #[command(args_override_self = true)]
 pub struct Arguments {
     /// Binaries, assembly or hex dumps; folders to search for .spv and .spvasm files; or - for standard input
     #[arg(default_value = "-")]
     paths: Vec<PathBuf>,
     /// How to print diagnostics
-    #[arg(long, value_enum, default_value_t = Format::Human)]
+    #[arg(long, value_enum, default_value_t)]
     format: Format,
     /// How many files to check at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
@@ -49,6 +53,20 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    /// Reads `[--target-env ENV] PATH...`, which is how builds call the command for each shader. Setting up clap would
+    /// take longer than checking one. Anything else is left to clap.
+    pub fn usual(mut given: impl Iterator<Item = OsString>) -> Option<Self> {
+        let mut arguments = Self::default();
+        while let Some(next) = given.next() {
+            match next.as_encoded_bytes() {
+                b"--target-env" => arguments.validator.options.environment = given.next()?.to_str()?.parse().ok()?,
+                [] | [b'-', ..] => return None,
+                _ => arguments.paths.push(next.into()),
+            }
+        }
+        (!arguments.paths.is_empty()).then_some(arguments)
+    }
+
     /// Reads, judges and keeps quiet as spirv-val does.
     pub fn for_drop_in(mut self) -> Self {
         self.validator.allow_what_spirv_val_does();
@@ -84,7 +102,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(count)
         }
     };
-    if std::env::var_os("HP").is_some() {
+    if files.len() >= FILES_FOR_HUGE_PAGES {
         super::huge_pages::prepare();
     }
     let pool =
@@ -155,8 +173,8 @@ fn check_file(
 ) -> Result<Checked, String> {
     let format = arguments.format;
     thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-    BYTES.with_borrow_mut(|buffer| {
-        let bytes = files::read_into(path, buffer)?;
+    BYTES.with_borrow_mut(|bytes| {
+        files::read_into(path, bytes)?;
         let input = match Input::from_bytes(bytes, validator.options().environment) {
             Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
             other => other,
@@ -204,5 +222,25 @@ impl Tally {
             _ => "",
         };
         format!("{verdict} for {environment}{caveat}\n")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::*;
+
+    #[test]
+    fn the_usual_call_reads_as_it_does_through_clap() {
+        let given = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
+        for line in ["a.spv", "--target-env vulkan1.3 a b", "a --target-env spv1.0 b --target-env opencl2.2"] {
+            let matches =
+                Arguments::augment_args(Command::new("val").no_binary_name(true)).get_matches_from(given(line));
+            assert_eq!(Arguments::usual(given(line).into_iter()), Some(Arguments::from_arg_matches(&matches).unwrap()));
+        }
+        for line in ["", "-", "a -q", "--target-env vulkan1.3", "a --target-env", "--target-env vulkan9 a", "-- a"] {
+            assert_eq!(Arguments::usual(given(line).into_iter()), None, "{line}");
+        }
     }
 }

@@ -9,8 +9,7 @@ use spirule_compiler::ir::{Program, Subject};
 use super::{Batch, compiled};
 use crate::SetupError;
 
-static BUILT_IN: LazyLock<Program> =
-    LazyLock::new(|| Program::from_bytes(include_bytes!(concat!(env!("OUT_DIR"), "/program.bin"))));
+static BUILT_IN: LazyLock<Program> = LazyLock::new(|| Program::from_bytes(embedded!("program.bin")));
 
 /// A checked set of rules, cheap to clone. The default is the built-in set.
 #[derive(Clone, Default)]
