@@ -15,10 +15,13 @@ SCRIPT = """\
 SECTIONS {{
   .rodata.embedded : {{ *(.rodata.*EMBEDDED_FILE*) }}
   .text.usual : {{
-    {usual}
+    *crt1.o(.text*) *crtbegin*.o(.text*) *libm-*.a:*(.text*) *libc.a:dl-*.o(.text*) *libc.a:pthread_mutex_*.o(.text*)
+    *libc.a:strcmp*.o(.text*)
+    {own}
     *(.text.*9generated*usual_*)
-    *(.text.*9generated*rare_*)
+    {generic}
     {parsing}
+    *(.text.*9generated*rare_*)
   }}
 }} INSERT BEFORE .text;
 """
@@ -60,7 +63,11 @@ def main() -> None:
     members = glibc_members()
     usual = patterns(set().union(*map(functions, calls)), members)
     parsing = [each for each in patterns(functions(["--relax-block-layout", *calls[0]]), members) if each not in usual]
-    (ROOT / "src/cli/layout.ld").write_text(SCRIPT.format(usual="\n    ".join(usual), parsing="\n    ".join(parsing)))
+    # One pattern matches every instance of a generic function, and most of those never run.
+    generic = [each for each in usual if re.search("4sort|reserve_rehash|SpecFromIter|call_once|Clone", each)]
+    parts = {"own": [each for each in usual if each not in generic], "generic": generic, "parsing": parsing}
+    script = SCRIPT.format(**{name: "\n    ".join(lines) for name, lines in parts.items()})
+    (ROOT / "src/cli/layout.ld").write_text(script)
 
 
 if __name__ == "__main__":

@@ -12,31 +12,40 @@ pub fn is_stream(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    read_into(path, &mut bytes).map_err(Failure::CouldNotRun)?;
+    read_into(path, &mut bytes, true).map_err(Failure::CouldNotRun)?;
     Ok(bytes)
 }
 
 /// Replaces the contents of `bytes`, whose memory can then serve many files.
-pub fn read_into(path: &Path, bytes: &mut Vec<u8>) -> Result<(), String> {
+pub fn read_into(path: &Path, bytes: &mut Vec<u8>, is_only_file: bool) -> Result<(), String> {
     bytes.clear();
     let read = match is_stream(path) {
-        true => read_module(io::stdin(), bytes, || Ok(0)),
-        false => File::open(path).and_then(|file| read_module(&file, bytes, || Ok(file.metadata()?.len()))),
+        true => read_module(io::stdin(), bytes, is_only_file, || Ok(0)),
+        false => {
+            File::open(path).and_then(|file| read_module(&file, bytes, is_only_file, || Ok(file.metadata()?.len())))
+        }
     };
     read.map_err(|error| format!("cannot read {path:?}: {error}"))
 }
 
 /// Asking for the `size` takes a system call, so only a large input does.
-fn read_module(mut input: impl Read, bytes: &mut Vec<u8>, size: impl Fn() -> io::Result<u64>) -> io::Result<()> {
+fn read_module(
+    mut input: impl Read,
+    bytes: &mut Vec<u8>,
+    is_only_file: bool,
+    size: impl Fn() -> io::Result<u64>,
+) -> io::Result<()> {
     // Below this size, clearing one huge page costs more than the page faults that it saves.
     const LARGE: usize = 64 << 10;
+    const MEMORY_PER_BYTE: usize = 5;
     // One word more than any module, so that the decoder refuses an endless input.
     const MOST: usize = spirule::binary::Module::MAX_WORDS * 4 + 4;
     // Pages that stay untouched cost nothing.
     bytes.reserve(LARGE);
     if input.by_ref().take(LARGE as u64).read_to_end(bytes)? == LARGE {
-        super::huge_pages::prepare();
-        bytes.try_reserve_exact((size()?.min(MOST as u64) as usize + 1).saturating_sub(LARGE))?;
+        let size = size()?.min(MOST as u64) as usize;
+        super::huge_pages::prepare(if is_only_file { size.saturating_mul(MEMORY_PER_BYTE) } else { usize::MAX });
+        bytes.try_reserve_exact((size + 1).saturating_sub(LARGE))?;
         input.take((MOST - LARGE) as u64).read_to_end(bytes)?;
     }
     Ok(())

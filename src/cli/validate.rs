@@ -103,7 +103,7 @@ pub fn run(arguments: Arguments) -> Outcome {
         }
     };
     if files.len() >= FILES_FOR_HUGE_PAGES {
-        super::huge_pages::prepare();
+        super::huge_pages::prepare(usize::MAX);
     }
     let pool =
         (jobs > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build()).transpose();
@@ -116,7 +116,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let check = |file: &Result<PathBuf, String>| {
         progress.iter().for_each(|progress| progress.inc(1));
         (file.as_ref().map_err(String::clone))
-            .and_then(|path| check_file(&validator, cached.as_ref(), path, &arguments))
+            .and_then(|path| check_file(&validator, cached.as_ref(), path, files.len() == 1, &arguments))
             .unwrap_or_else(Checked::Unreadable)
     };
     let mut tally = Tally::default();
@@ -169,12 +169,13 @@ fn check_file(
     validator: &Validator,
     cached: Option<&CachedValidator>,
     path: &Path,
+    is_only_file: bool,
     arguments: &Arguments,
 ) -> Result<Checked, String> {
     let format = arguments.format;
     thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
     BYTES.with_borrow_mut(|bytes| {
-        files::read_into(path, bytes)?;
+        files::read_into(path, bytes, is_only_file)?;
         let input = match Input::from_bytes(bytes, validator.options().environment) {
             Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
             other => other,

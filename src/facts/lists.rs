@@ -168,6 +168,13 @@ impl Facts<'_> {
         self.raw_list(T::WIDE, elements.into_iter().map(T::raw))
     }
 
+    /// The same, in no more room than it needs.
+    #[inline]
+    pub fn written_list<T: Scalar, const N: usize>(&self, elements: [T; N]) -> List<'_> {
+        let halves = self.arena.alloc(elements.map(|element| [element.raw() as u32, (element.raw() >> 32) as u32]));
+        List::strided(halves.as_flattened(), 2, true)
+    }
+
     /// A written list of ids or handles.
     #[inline]
     pub fn narrow_list<const N: usize>(&self, words: [u32; N]) -> List<'_> {

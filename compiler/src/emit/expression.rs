@@ -162,7 +162,7 @@ impl<'c> Printer<'c> {
             {
                 format!("f.narrow_list([{}.0])", self.joined(elements, ".0, ", Self::print))
             }
-            Node::List(elements) => format!("f.list([{}])", self.joined(elements, ", ", Self::print)),
+            Node::List(elements) => format!("f.written_list([{}])", self.joined(elements, ", ", Self::print)),
             Node::At(parts) => {
                 format!("{}.at::<{}>({})", self.print(&parts[0]), rust_type(repr), self.print(&parts[1]))
             }

@@ -161,6 +161,8 @@ impl<'c> Specializer<'c> {
                 let copy = self.copy(*def, parameter as Slot, known.op);
                 match &self.def(copy).body.node {
                     constant @ (Node::Constant(_) | Node::Words(_)) => constant.clone(),
+                    // Written out, a list that is only looped over need not be built.
+                    list @ Node::List(_) if arguments.len() == 1 && known.subject == 0 => list.clone(),
                     _ => Node::Call(copy, arguments.clone()),
                 }
             }
