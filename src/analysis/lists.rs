@@ -60,20 +60,25 @@ impl Lists {
 
     #[inline]
     pub fn get(&self, list: u32) -> &[u32] {
-        self.joined(list..list + 1)
+        self.joined(list, 1)
     }
 
-    /// The items of several adjacent lists.
+    /// The items of `count` adjacent lists.
     #[inline]
-    pub fn joined(&self, lists: Range<u32>) -> &[u32] {
-        &self.items[self.range(lists)]
+    pub fn joined(&self, first: u32, count: usize) -> &[u32] {
+        &self.items[self.joined_range(first, count)]
     }
 
-    /// Where those items are in [`Lists::items`], to index an array that runs beside it.
+    /// Where a list is in [`Lists::items`], to index an array that runs beside it.
     #[inline]
-    pub fn range(&self, lists: Range<u32>) -> Range<usize> {
-        match (self.starts.get(lists.start as usize), self.starts.get(lists.end as usize)) {
-            (Some(&start), Some(&end)) => start as usize..end as usize,
+    pub fn range(&self, list: u32) -> Range<usize> {
+        self.joined_range(list, 1)
+    }
+
+    #[inline(always)]
+    fn joined_range(&self, first: u32, count: usize) -> Range<usize> {
+        match self.starts.get(first as usize..first as usize + count + 1) {
+            Some(&[start, .., end]) => start as usize..end as usize,
             _ => 0..0,
         }
     }
@@ -81,6 +86,10 @@ impl Lists {
     /// Sorts a sole list.
     pub fn sort_items(&mut self) {
         self.items.sort_unstable();
+    }
+
+    pub fn into_items(self) -> Vec<u32> {
+        self.items
     }
 
     pub fn items(&self) -> &[u32] {

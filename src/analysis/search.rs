@@ -31,33 +31,31 @@ impl Search {
 
     /// Grows a tree from each root that has not been met yet.
     pub fn extend<'g>(&mut self, roots: impl IntoIterator<Item = u32>, successors: impl Fn(u32) -> &'g [u32]) {
+        let (visits, order) = (&mut self.visits[..], &mut self.order);
+        let mut left = self.left;
         for root in roots {
-            if self.visits[root as usize].entered != 0 {
-                continue;
-            }
-            self.enter(root, 0, root);
-            let (mut node, mut next) = (root, 0);
-            while node != 0 {
-                let rest = &successors(node)[next..];
-                if let Some(found) = rest.iter().position(|&to| self.visits[to as usize].entered == 0) {
-                    // Until a node is left, `left` holds the place to resume at, so no stack is needed.
-                    self.visits[node as usize].left = (next + found + 1) as u32;
-                    self.enter(rest[found], node, root);
-                    (node, next) = (rest[found], 0);
-                } else {
-                    self.left += 1;
-                    self.visits[node as usize].left = self.left;
-                    node = self.visits[node as usize].parent;
-                    next = self.visits[node as usize].left as usize;
+            let (mut node, mut next) = (0, Some(root).filter(|&root| visits[root as usize].entered == 0));
+            while let Some(entered) = next {
+                visits[entered as usize] = Visit { entered: order.len() as u32, left: 0, parent: node, root };
+                order.push(entered);
+                (node, next) = (entered, None);
+                let mut tried = 0;
+                while node != 0 {
+                    let rest = successors(node).get(tried..).unwrap_or_default();
+                    let found = rest.iter().position(|&to| visits[to as usize].entered == 0);
+                    let visit = &mut visits[node as usize];
+                    if let Some(found) = found {
+                        // Until a node is left, `left` holds the place to resume at, so no stack is needed.
+                        (visit.left, next) = ((tried + found + 1) as u32, Some(rest[found]));
+                        break;
+                    }
+                    left += 1;
+                    (visit.left, node) = (left, visit.parent);
+                    tried = visits[node as usize].left as usize;
                 }
             }
         }
-    }
-
-    #[inline]
-    fn enter(&mut self, node: u32, parent: u32, root: u32) {
-        self.visits[node as usize] = Visit { entered: self.order.len() as u32, left: 0, parent, root };
-        self.order.push(node);
+        self.left = left;
     }
 
     /// Whether `node` is `ancestor` or lies below it.

@@ -187,6 +187,22 @@ fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
     buffer.resize(length, value);
 }
 
+/// Puts each instruction at its ordinal within the range of its operation.
+#[inline(never)]
+fn scatter(records: &[Record], ranges: &mut [(u32, u32); OP_SLOTS], by_op: &mut [u32], firsts: &mut Vec<u32>) {
+    let (mut taken, mut records) = (0, (1..).zip(records));
+    // Up to the first instruction of another operation, whose range is then laid out.
+    while let Some((id, record)) = records.find(|&(id, record)| {
+        let place = by_op.get_mut((ranges[usize::from(record.op.0) % OP_SLOTS].0 + record.ordinal - 1) as usize);
+        place.filter(|_| record.ordinal != 1).map(|place| *place = id).is_none()
+    }) {
+        let range = &mut ranges[usize::from(record.op.0) % OP_SLOTS];
+        by_op[taken as usize] = id;
+        (*range, taken) = ((taken, taken + range.1), taken + range.1);
+        firsts.push(id);
+    }
+}
+
 impl Buffers {
     pub(super) fn reset(&mut self, words: usize, bound: u32) {
         // These two tables are long and sparsely used, so only what the last module set is cleared.
@@ -248,15 +264,8 @@ impl Buffers {
     pub(super) fn group_by_op(&mut self) -> usize {
         refill(&mut self.operand_traits, self.records.len(), 0);
         self.by_op.resize(self.records.len() - 1, 0);
-        let (ranges, by_op, mut taken) = (&mut self.op_ranges, &mut self.by_op[..], 0);
-        for (id, record) in (1..).zip(&self.records[1..]) {
-            let range = &mut ranges[record.op];
-            if record.ordinal == 1 {
-                (*range, taken) = ((taken, taken + range.1), taken + range.1);
-                self.first_of_each_op.push(id);
-            }
-            by_op[(range.0 + record.ordinal - 1) as usize] = id;
-        }
+        let (ranges, by_op) = (&mut self.op_ranges, &mut self.by_op[..]);
+        scatter(&self.records[1..], &mut ranges.0, by_op, &mut self.first_of_each_op);
         let alike = |op: Op| &by_op[ranges[op].0 as usize..ranges[op].1 as usize];
         let mut types = 0;
         for &first in &self.first_of_each_op {

@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
             if repr(&ty) != repr(&value.ty) || !matches!(repr(&ty), Repr::Int | Repr::Id) {
                 return Err(self.mistake(right.text, format!("{} cannot become this", self.type_name(&value.ty))));
             }
-            if repr(&ty) == Repr::Int && ty.element().is_none() && value.constant().is_none() {
+            if matches!(ty, Ty::Enum(_)) && value.constant().is_none() {
                 // The emitter trusts an operand of an enum's type to be one of its enumerants, so this must not pass
                 // for one.
                 return Ok(Expr::new(Node::Arithmetic(Arithmetic::BitOr, [value, Expr::int(0)].into()), ty));

@@ -47,8 +47,9 @@ struct Emitter<'c> {
 struct Printed {
     /// What must hold of the module for it to be worth running.
     gate: String,
-    /// Whether the gate looks for something in the module, and whether for something rare.
+    /// Whether the gate looks for something that few modules have.
     is_selective: bool,
+    /// Whether its code will seldom run.
     is_rare: bool,
     /// Statements on the subject in `v0`.
     checks: String,
@@ -167,8 +168,8 @@ impl Emitter<'_> {
             }
         }
         let checks = self.printer.nest(&clauses[..steering], checks.join("\n"));
-        let searches = gates.iter().flat_map(Clause::expressions).any(|test| self.specializer.has_loop(test));
-        Printed { gate, is_selective: searches || !required.is_none(), is_rare, checks }
+        let searches = gates.iter().flat_map(Clause::expressions).any(|test| self.specializer.searches(test));
+        Printed { gate, is_selective: searches || self.features.is_rarely_met(&required), is_rare, checks }
     }
 
     /// Adds a rule's own function, and gives the statement that calls it.

@@ -7,7 +7,7 @@ use super::{function, rust_type};
 use crate::ir::{CacheKey, Def, Expr, Node, Ty};
 
 /// A definition of at most this many nodes may be inlined into its callers.
-const INLINE_NODES: usize = 32;
+const INLINE_NODES: usize = 48;
 
 /// A cached definition gives nothing in a module that fails one of `tests`.
 pub fn of(printer: &mut Printer, number: u32, def: &Def, tests: &[String]) -> Function {

@@ -42,10 +42,10 @@ impl<'c> Specializer<'c> {
         }
     }
 
-    /// Whether it holds a loop, or calls what does.
-    pub fn has_loop(&self, expr: &Expr) -> bool {
-        expr.any(|each| match each.node {
-            Node::Call(def, _) => self.def(def).recursive || self.has_loop(&self.def(def).body),
+    /// Whether a condition has a loop of its own, or in a condition that it calls.
+    pub fn searches(&self, test: &Expr) -> bool {
+        test.any(|each| match each.node {
+            Node::Call(def, _) if each.ty == Ty::Bool => self.def(def).recursive || self.searches(&self.def(def).body),
             _ => matches!(each.node, Node::Loop(..)),
         })
     }

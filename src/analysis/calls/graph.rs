@@ -68,21 +68,23 @@ impl CallGraph {
         for definition in [Op::Function, Op::GraphARM].into_iter().flat_map(|op| module.alike_backwards(op)) {
             definitions[module.record(definition).ordinal as usize] = definition;
         }
-        let caller = |&call: &u32| Function::holding(module, Id(call)).0;
-        let callee = |&call: &u32| {
+        let most = module.alike(Op::FunctionCall).len();
+        let (mut from, mut to) = (Vec::with_capacity(most), Vec::with_capacity(most));
+        let (mut calls, mut callees) = (Lists::with_capacity(count, most), Vec::with_capacity(most));
+        for &call in module.alike(Op::FunctionCall) {
             let operands = &module.index.resolved[module.record(Id(call)).operand_range()];
-            operands.first().map_or(0, |&callee| Function::defined_by(module, Id(callee)).0)
-        };
-        let all = module.alike_backwards(Op::FunctionCall).map(|call| (caller(&call.0), call.0));
-        let mut pairs: Vec<_> = all.filter(|(from, call)| *from != 0 && callee(call) != 0).collect();
-        pairs.reverse();
-        let calls = Lists::group(count, &pairs);
-        for (function, call) in &mut pairs {
-            *function = callee(call);
+            let callee = operands.first().map_or(0, |&callee| Function::defined_by(module, Id(callee)).0);
+            let caller = Function::holding(module, Id(call)).0;
+            if caller != 0 && callee != 0 {
+                calls.skip_to(caller);
+                calls.push(call);
+                callees.push(callee);
+                from.push((callee, caller));
+                to.push((callee, call));
+            }
         }
-        let call_sites = Lists::group(count, &pairs);
-        let callees = calls.items().iter().map(callee).collect();
-        let callers = call_sites.items().iter().map(caller).collect();
+        calls.close();
+        let (call_sites, callers) = (Lists::group(count, &to), Lists::group(count, &from).into_items());
         Self { definitions, calls, callees, call_sites, callers, components: OnceCell::new() }
     }
 
@@ -142,11 +144,11 @@ impl CallGraph {
     }
 
     pub(super) fn callees(&self, function: u32) -> &[u32] {
-        &self.callees[self.calls.range(function..function + 1)]
+        &self.callees[self.calls.range(function)]
     }
 
     fn callers(&self, function: u32) -> &[u32] {
-        &self.callers[self.call_sites.range(function..function + 1)]
+        &self.callers[self.call_sites.range(function)]
     }
 
     /// Kosaraju's algorithm: in reverse postorder, each tree of a search against the calls is one component.

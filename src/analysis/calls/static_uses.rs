@@ -108,7 +108,7 @@ impl StaticUses {
     pub fn first_use(&self, graph: &CallGraph, root: Function, variable: Id) -> Option<Id> {
         let mut found = None;
         Walk::new(graph).visit(root, |function| {
-            let users = &self.users[self.direct.range(function.0..function.0 + 1)];
+            let users = &self.users[self.direct.range(function.0)];
             found = found.or_else(|| Some(users[self.direct(function).iter().position(|&used| used == variable.0)?]));
         });
         found

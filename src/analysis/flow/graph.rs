@@ -66,12 +66,12 @@ impl Edges {
 
     #[inline]
     fn structural(&self, block: u32) -> &[u32] {
-        self.blocks.joined(2 * block..2 * block + 2)
+        self.blocks.joined(2 * block, 2)
     }
 
     #[inline]
     fn labels(&self, list: u32) -> &[u32] {
-        &self.labels[self.blocks.range(list..list + 1)]
+        &self.labels[self.blocks.range(list)]
     }
 }
 

@@ -16,7 +16,8 @@ pub(super) struct Tree(Vec<Node>);
 impl Tree {
     /// `links` gives (node, parent), parents first.
     pub fn new(count: usize, links: impl DoubleEndedIterator<Item = (u32, u32)> + Clone) -> Self {
-        let mut nodes = vec![Node::default(); count];
+        let mut all = vec![Node::default(); count];
+        let nodes = &mut all[..];
         for (node, parent) in links.clone().rev() {
             let size = nodes[node as usize].size + 1;
             // For now `first` is relative to the parent's.
@@ -27,7 +28,7 @@ impl Tree {
             nodes[node as usize].first += nodes[parent as usize].first;
         }
         nodes[0].size = 0;
-        Self(nodes)
+        Self(all)
     }
 
     /// The dominator tree of the first `count` nodes of a search, by Lengauer and Tarjan's algorithm with path
@@ -35,21 +36,25 @@ impl Tree {
     pub fn of_dominators<'g>(search: &Search, count: usize, predecessors: impl Fn(u32) -> &'g [u32]) -> Self {
         let order = &search.order[..count];
         let number = |node: u32| search.visits[node as usize].entered;
-        let mut forest = Forest { vertices: Vec::with_capacity(count), path: Vec::new() };
-        forest.vertices.extend((0..).zip(order).map(|(own, &node)| {
+        let vertex = |(own, &node): (u32, &u32)| {
             let parent = number(search.visits[node as usize].parent);
             Vertex { ancestor: parent, best: own, semi: parent, dominator: parent, waiting: 0, next_waiting: 0 }
-        }));
-        for own in (1..count as u32).rev() {
-            let mut waiter = forest.at(own).waiting;
+        };
+        let mut vertices: Vec<Vertex> = (0..count as u32).zip(order).map(vertex).collect();
+        let mut forest = Forest { vertices: &mut vertices, path: Vec::new() };
+        let mut are_all_settled = true;
+        for (own, &node) in (0..count as u32).zip(order).skip(1).rev() {
+            let Vertex { waiting: mut waiter, semi: parent, .. } = *forest.at(own);
             while waiter != 0 {
                 let best = forest.lowest_above(waiter, own);
-                forest.at(waiter).dominator = if forest.at(best).semi < own { best } else { own };
-                waiter = forest.at(waiter).next_waiting;
+                let is_settled = forest.at(best).semi >= own;
+                forest.at(waiter).dominator = if is_settled { own } else { best };
+                (waiter, are_all_settled) = (forest.at(waiter).next_waiting, are_all_settled & is_settled);
             }
-            let parent = forest.at(own).semi;
+            // A sole predecessor is the parent, unless the search started here.
+            let sources @ [_, _, ..] = predecessors(node) else { continue };
             let mut semi = parent;
-            for from in predecessors(order[own as usize]).iter().map(|&from| number(from)) {
+            for from in sources.iter().map(|&from| number(from)) {
                 if from > own && (from as usize) < count {
                     let best = forest.lowest_above(from, own);
                     semi = semi.min(forest.at(best).semi);
@@ -64,13 +69,13 @@ impl Tree {
                 (vertex.semi, vertex.dominator, vertex.next_waiting) = (semi, semi, next_waiting);
             }
         }
-        for own in 1..count as u32 {
+        for own in 1..if are_all_settled { 0 } else { count as u32 } {
             let Vertex { semi, dominator, .. } = *forest.at(own);
             if dominator != semi {
                 forest.at(own).dominator = forest.at(dominator).dominator;
             }
         }
-        let links = order.iter().zip(&forest.vertices).skip(1);
+        let links = order.iter().zip(&vertices).skip(1);
         Self::new(search.visits.len(), links.map(|(&node, vertex)| (node, order[vertex.dominator as usize])))
     }
 
@@ -100,12 +105,12 @@ struct Vertex {
     next_waiting: u32,
 }
 
-struct Forest {
-    vertices: Vec<Vertex>,
+struct Forest<'v> {
+    vertices: &'v mut [Vertex],
     path: Vec<u32>,
 }
 
-impl Forest {
+impl Forest<'_> {
     #[inline]
     fn at(&mut self, number: u32) -> &mut Vertex {
         &mut self.vertices[number as usize]
