@@ -124,6 +124,7 @@ impl<'w> Module<'w> {
     }
 
     /// The number of an instruction's result id or of an undefined id, or 0.
+    #[inline]
     pub(crate) fn result(&self, id: Id) -> u32 {
         if id.number() >= self.count {
             return self.index.undefined.get(id.number() - self.count).map_or(0, |undefined| undefined.result);

@@ -3,6 +3,9 @@
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::Path;
+use std::sync::LazyLock;
+
+use anstream::ColorChoice;
 
 use super::{Failure, Outcome};
 
@@ -75,10 +78,17 @@ pub fn print_lines(lines: impl IntoIterator<Item = impl std::fmt::Display>) -> O
     write("-".as_ref(), lines.into_iter().map(|line| format!("{line}\n")).collect::<String>().as_bytes())
 }
 
+pub fn errors_are_colored() -> bool {
+    static CHOICE: LazyLock<ColorChoice> = LazyLock::new(|| anstream::AutoStream::choice(&io::stderr()));
+    *CHOICE != ColorChoice::Never
+}
+
 /// Writes to standard error, in colour only on a terminal. If that is closed there is nobody to tell.
 pub fn print_error(text: &str) {
-    let mut stream = anstream::AutoStream::new(Vec::new(), anstream::AutoStream::choice(&io::stderr()));
-    let _ = stream.write_all(text.as_bytes()).and_then(|()| io::stderr().write_all(&stream.into_inner()));
+    let _ = match text.contains('\x1b') && !errors_are_colored() {
+        true => io::stderr().write_all(anstream::adapter::strip_str(text).to_string().as_bytes()),
+        false => io::stderr().write_all(text.as_bytes()),
+    };
 }
 
 /// Like `eprintln!`, which would panic if standard error were closed or full.

@@ -17,6 +17,9 @@ impl ValidatorArguments {
     }
 
     pub fn validator(&self) -> Result<Validator, Failure> {
+        if !self.options.rules.is_empty() {
+            super::huge_pages::prepare(usize::MAX);
+        }
         Validator::new(self.options.clone()).map_err(|error| Failure::CouldNotRun(error.to_string()))
     }
 }

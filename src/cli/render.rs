@@ -68,7 +68,7 @@ impl Format {
     fn render(self, path: &Path, renderer: &Renderer, report: &Report) -> String {
         let diagnostics = report.diagnostics.iter();
         let text: String = match self {
-            Self::Human => diagnostics.map(|each| renderer.human(each, true) + "\n\n").collect(),
+            Self::Human => diagnostics.map(|each| renderer.human(each, files::errors_are_colored()) + "\n\n").collect(),
             Self::Short => diagnostics.map(|each| renderer.short(each) + "\n").collect(),
             Self::Json => {
                 let located = |diagnostic| {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io;
+use std::mem::ManuallyDrop;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
@@ -88,7 +89,8 @@ struct Tally {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    let validator = arguments.validator.validator()?;
+    // Freeing loaded rules just before the process ends would only take time.
+    let validator = ManuallyDrop::new(arguments.validator.validator()?);
     let cache_file = arguments.cache.as_deref().map(|path| cache::File::open(path, validator.rules())).transpose()?;
     let cached = cache_file.as_ref().map(|file| file.cache.with(&validator));
     let files: Vec<Result<PathBuf, String>> =

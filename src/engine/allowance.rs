@@ -22,8 +22,8 @@ pub(super) struct Allowance {
     /// The size that the arena may reach.
     bytes: usize,
     calls: usize,
-    /// Built-in rules are shallow enough to do without.
-    watches_stack: bool,
+    /// The address below which the stack may be short, or 0 for built-in rules, which are shallow enough.
+    stack_floor: usize,
 }
 
 impl Allowance {
@@ -34,7 +34,7 @@ impl Allowance {
             steps: scaled(STEPS, STEPS_PER_WORD),
             bytes: scaled(BYTES + facts.arena.allocated_bytes(), BYTES_PER_WORD),
             calls: NESTED_CALLS,
-            watches_stack: false,
+            stack_floor: 0,
         }
     }
 }
@@ -52,22 +52,30 @@ impl Interpreter<'_, '_> {
     }
 
     /// Runs the body of a definition.
-    #[inline]
+    #[inline(always)]
     pub(super) fn deeper<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let calls = self.allowance.calls;
         self.allowance.calls = calls.saturating_sub(1);
-        let result = match self.allowance.watches_stack {
-            true => stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, || work(self)),
-            false => work(self),
-        };
+        let has_room = std::ptr::from_ref(&calls).addr() > self.allowance.stack_floor;
+        let result = if has_room { work(self) } else { self.with_stack_for(true, work) };
         self.allowance.calls = calls;
         result
     }
 
     /// Runs rules that may have been `loaded`, and so be of any depth.
+    #[inline(never)]
     pub(super) fn with_stack_for<T>(&mut self, loaded: bool, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.allowance.watches_stack = loaded;
-        self.deeper(work)
+        if !loaded {
+            return work(self);
+        }
+        stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, || {
+            let left = stacker::remaining_stack().unwrap_or(0);
+            let floor = std::ptr::from_ref(&left).addr().saturating_sub(left).saturating_add(STACK_RESERVE);
+            let outer = std::mem::replace(&mut self.allowance.stack_floor, floor);
+            let result = work(self);
+            self.allowance.stack_floor = outer;
+            result
+        })
     }
 }
 

@@ -33,7 +33,7 @@ impl Poison<'_> {
         for id in (self.spread_to..end.min(self.module.count + 1)).map(|at| Id(at as u32)) {
             let record = self.module.record(id);
             self.poisoned[id.0 as usize] |=
-                !record.function.is_present() && self.module.result(id) != 0 && self.touches_operands(id);
+                !record.function.is_present() && self.touches_operands(id) && self.module.result(id) != 0;
         }
         self.spread_to = self.spread_to.max(end);
     }

@@ -1,8 +1,9 @@
 //! The interpreter's expressions.
 
+use std::cell::Cell;
 use std::ops::{ControlFlow, Range};
 
-use spirule_compiler::ir::{ABSENT, Aggregate, Arithmetic, CacheKey, Clause, Expr, Node, Repr, Slot, Ty};
+use spirule_compiler::ir::{ABSENT, Aggregate, Arithmetic, CacheKey, Clause, Def, Expr, Node, Repr, Slot, Ty};
 
 use super::{Interpreter, Memo};
 use crate::binary::Id;
@@ -11,6 +12,7 @@ use crate::facts::{Facts, Handle, Keyed, List, Scalar};
 include!(concat!(env!("OUT_DIR"), "/fact_calls.rs"));
 
 #[derive(Clone, Copy)]
+#[repr(u64)]
 pub(super) enum Value<'f> {
     Scalar(i64),
     List(List<'f>),
@@ -20,11 +22,16 @@ pub(super) enum Value<'f> {
 
 /// What a fact takes or gives.
 pub(super) trait Held<'f> {
+    /// What the interpreter computes it as. A number comes back in a register, which a [`Value`] would not.
+    type Computed: Held<'f> + Copy;
+
     fn wrap(self) -> Value<'f>;
     fn unwrap(value: Value<'f>) -> Self;
 }
 
 impl<'f, T: Scalar> Held<'f> for T {
+    type Computed = i64;
+
     #[inline(always)]
     fn wrap(self) -> Value<'f> {
         Value::Scalar(self.raw())
@@ -37,6 +44,8 @@ impl<'f, T: Scalar> Held<'f> for T {
 }
 
 impl<'f> Held<'f> for List<'f> {
+    type Computed = Self;
+
     #[inline(always)]
     fn wrap(self) -> Value<'f> {
         Value::List(self)
@@ -84,30 +93,29 @@ fn skipped(repr: Repr) -> i64 {
 impl<'f> Interpreter<'f, '_> {
     #[inline(always)]
     pub(super) fn value<T: Held<'f>>(&mut self, expr: &'f Expr) -> T {
-        self.evaluate(expr).get()
+        let computed: T::Computed = match expr.node {
+            _ if self.watching => self.compute_and_watch(expr),
+            // Most expressions are leaves, which are not worth a call.
+            Node::Constant(value) => Value::Scalar(value).get(),
+            Node::Local(slot) => match &self.stack[self.frame + usize::from(slot)] {
+                Value::Pending(_) => self.compute(expr),
+                value => value.get(),
+            },
+            _ => self.compute(expr),
+        };
+        computed.wrap().get()
     }
 
     #[inline(always)]
     pub(super) fn evaluate(&mut self, expr: &'f Expr) -> Value<'f> {
-        // Most expressions are leaves, which are not worth a call.
-        if !self.watching {
-            if let Node::Local(slot) = expr.node {
-                if let Value::Scalar(raw) = self.stack[self.frame + usize::from(slot)] {
-                    return Value::Scalar(raw);
-                }
-            } else if let Node::Constant(value) = expr.node {
-                return Value::Scalar(value);
-            }
-            return self.compute(expr);
-        }
-        self.compute_and_watch(expr)
+        if expr.ty.repr() == Repr::List { Value::List(self.value(expr)) } else { Value::Scalar(self.value(expr)) }
     }
 
     #[cold]
     #[inline(never)]
-    fn compute_and_watch(&mut self, expr: &'f Expr) -> Value<'f> {
-        let value = self.compute(expr);
-        self.watch(expr, value);
+    fn compute_and_watch<T: Held<'f> + Copy>(&mut self, expr: &'f Expr) -> T {
+        let value: T = self.compute(expr);
+        self.watch(expr, value.wrap());
         value
     }
 
@@ -121,7 +129,7 @@ impl<'f> Interpreter<'f, '_> {
     }
 
     /// Puts the values on the stack, and gives their start.
-    #[inline]
+    #[inline(always)]
     fn push_all(&mut self, arguments: &'f [Expr]) -> usize {
         let start = self.stack.len();
         for argument in arguments {
@@ -131,9 +139,53 @@ impl<'f> Interpreter<'f, '_> {
         start
     }
 
-    fn compute(&mut self, expr: &'f Expr) -> Value<'f> {
-        let f = self.facts;
-        match &expr.node {
+    /// Has the commonest kinds of expression alone, which keeps its frame small.
+    #[inline(never)]
+    fn compute<T: Held<'f>>(&mut self, expr: &'f Expr) -> T {
+        let number = match &expr.node {
+            Node::Fact(fact, arguments) => {
+                let Some(on_numbers) = FACTS_ON_NUMBERS[usize::from(*fact)] else { return self.fact(*fact, arguments) };
+                let mut argument = |at: usize| arguments.get(at).map_or(0, |argument| self.value(argument));
+                let (first, second, third) = (argument(0), argument(1), argument(2));
+                on_numbers(self.facts, first, second, third)
+            }
+            Node::Call(def, arguments) => return self.call(*def, arguments),
+            Node::Not(inner) => (!self.value::<bool>(inner)).into(),
+            Node::And(all) => all.iter().all(|each| self.value(each)).into(),
+            Node::Or(all) => all.iter().any(|each| self.value(each)).into(),
+            Node::If(parts) => {
+                let chosen = if self.value(&parts[0]) { &parts[1] } else { &parts[2] };
+                return self.value(chosen);
+            }
+            Node::Let(slot, parts) => {
+                let value = self.evaluate(&parts[0]);
+                self.set(*slot, value);
+                return self.value(&parts[1]);
+            }
+            Node::Has(inner) if inner.ty.repr() != Repr::List => {
+                (self.value::<i64>(inner) != skipped(inner.ty.repr())).into()
+            }
+            Node::Compare(comparison, sides) => {
+                comparison.holds(self.value(&sides[0]), self.value(&sides[1]), skipped(sides[0].ty.repr())).into()
+            }
+            Node::InOps(of, set) => {
+                let value: i64 = self.value(of);
+                let op = if matches!(of.ty, Ty::Opcode) { value as u16 } else { self.facts.op(Id::from_raw(value)) };
+                self.program.op_sets[*set as usize].contains(op.into()).into()
+            }
+            Node::Among(of, groups) => {
+                let value: i64 = self.value(of);
+
+                groups.iter().position(|group| group.contains(&value)).map_or(0, |at| at as i64 + 1)
+            }
+            _ => return self.compute_other(expr),
+        };
+        Value::Scalar(number).get()
+    }
+
+    #[inline(never)]
+    fn compute_other<T: Held<'f>>(&mut self, expr: &'f Expr) -> T {
+        let value = match &expr.node {
             Node::Constant(value) => Value::Scalar(*value),
             Node::Words(words) => Value::List(List::of(words)),
             Node::Local(slot) => match self.stack[self.frame + usize::from(*slot)] {
@@ -144,50 +196,13 @@ impl<'f> Interpreter<'f, '_> {
                 }
                 value => value,
             },
-            Node::Fact(fact, arguments) => match &arguments[..] {
-                [only] => call_fact(f, *fact, &[self.evaluate(only)]),
-                [first, second] => call_fact(f, *fact, &[self.evaluate(first), self.evaluate(second)]),
-                _ => {
-                    let start = self.push_all(arguments);
-                    let value = call_fact(f, *fact, &self.stack[start..]);
-                    self.stack.truncate(start);
-                    value
-                }
-            },
-            Node::Call(def, arguments) => self.call(*def, arguments),
-            Node::Not(inner) => Value::of(!self.value::<bool>(inner)),
-            Node::And(all) => Value::of(all.iter().all(|each| self.value(each))),
-            Node::Or(all) => Value::of(all.iter().any(|each| self.value(each))),
-            Node::If(parts) => {
-                let chosen = if self.value(&parts[0]) { &parts[1] } else { &parts[2] };
-                self.evaluate(chosen)
-            }
-            Node::Let(slot, parts) => {
-                let value = self.evaluate(&parts[0]);
-                self.set(*slot, value);
-                self.evaluate(&parts[1])
-            }
-            Node::Has(inner) => Value::of(match self.evaluate(inner) {
-                Value::List(list) => !list.is_empty(),
-                value => value.get::<i64>() != skipped(inner.ty.repr()),
-            }),
-            Node::Compare(comparison, sides) => {
-                Value::of(comparison.holds(self.value(&sides[0]), self.value(&sides[1]), skipped(sides[0].ty.repr())))
-            }
+            Node::Has(list) => Value::of(!self.value::<List>(list).is_empty()),
             Node::Arithmetic(operator, sides) => {
                 Value::of(operator.apply(self.value(&sides[0]), self.value(&sides[1])))
             }
-            Node::InOps(of, set) => {
-                let op = if of.ty == Ty::Opcode { self.value::<i64>(of) as u16 } else { f.op(self.value(of)) };
-                Value::of(self.program.op_sets[*set as usize].contains(op.into()))
-            }
-            Node::Among(of, groups) => {
-                let value = self.value(of);
-                Value::of(groups.iter().position(|group| group.contains(&value)).map_or(0, |at| at as i64 + 1))
-            }
             Node::Cell(parts) => {
                 let row: Handle = self.value(&parts[0]);
-                self.evaluate(&parts[row.0 as usize + 1])
+                return self.value(&parts[row.0 as usize + 1]);
             }
             Node::At(parts) => {
                 let (list, position): (List, i64) = (self.value(&parts[0]), self.value(&parts[1]));
@@ -198,7 +213,16 @@ impl<'f> Interpreter<'f, '_> {
             }
             Node::Loop(aggregate, clauses, body) => self.aggregate(*aggregate, clauses, body),
             Node::List(_) | Node::Intern(_) | Node::Format(_) => self.build(expr),
-        }
+            _ => unreachable!("`compute` has the rest"),
+        };
+        value.get()
+    }
+
+    #[inline(never)]
+    fn fact<T: Held<'f>>(&mut self, fact: u16, arguments: &'f [Expr]) -> T {
+        let mut values = [Value::Scalar(0); MAX_FACT_PARAMETERS];
+        values.iter_mut().zip(arguments).for_each(|(value, argument)| *value = self.evaluate(argument));
+        call_fact(self.facts, fact, &values).get()
     }
 
     #[inline(never)]
@@ -220,67 +244,91 @@ impl<'f> Interpreter<'f, '_> {
     }
 
     #[inline(never)]
-    fn call(&mut self, number: u32, arguments: &'f [Expr]) -> Value<'f> {
+    fn call<T: Held<'f>>(&mut self, number: u32, arguments: &'f [Expr]) -> T {
         let (def, memo) = (&*self.program.defs[number as usize], self.memo);
         let start = self.push_all(arguments);
-        let place = def.cache.map(|cache| match def.cache_key() {
-            CacheKey::Module => memo.for_module(cache),
-            CacheKey::Type => memo.for_type(cache, self.stack[start].get()),
-            CacheKey::Arguments => memo.for_arguments(
-                cache,
-                &(start..self.stack.len()).map(|at| self.raw(self.stack[at])).collect::<Vec<_>>(),
-            ),
-        });
-        let mut run = || {
-            self.stack.resize(start + usize::from(def.slots), Value::Scalar(0));
-            let caller = std::mem::replace(&mut self.frame, start);
-            // A cached result is not computed every time, so what it reads must not count.
-            let watching = self.watching;
-            self.watching &= def.cache.is_none();
-            let value = match !def.recursive || self.step() {
-                true => self.deeper(|this| this.evaluate(&def.body)),
-                false => Value::Scalar(def.on_cycle),
-            };
-            (self.frame, self.watching) = (caller, watching);
-            value
-        };
-        let value = match place {
-            None => run(),
-            Some(place) => {
-                let is_list = def.body.ty.repr() == Repr::List;
-                match Memo::lacks(place) {
-                    true if is_list => memo.fill(place, 0, def.recursive, || run().get::<List>()),
-                    true => memo.fill(place, def.on_cycle, def.recursive, || run().get::<i64>()),
-                    false => {}
+        let value = match def.cache {
+            None => self.run(def, start),
+            Some(cache) => {
+                let place = match def.cache_key() {
+                    CacheKey::Module => memo.for_module(cache),
+                    CacheKey::Type => memo.for_type(cache, self.stack[start].get()),
+                    CacheKey::Arguments => self.place_for_arguments(cache, start),
+                };
+                if Memo::lacks(place) {
+                    self.fill(place, def, start);
                 }
-                if is_list { Value::List(memo.load(place)) } else { Value::Scalar(memo.load(place)) }
+                let is_list = def.body.ty.repr() == Repr::List;
+                if is_list { Value::List(memo.load(place)) } else { Value::Scalar(memo.load(place)) }.get()
             }
         };
         self.stack.truncate(start);
         value
     }
 
+    #[inline(never)]
+    fn place_for_arguments(&mut self, cache: u16, start: usize) -> &'f Cell<i64> {
+        let arguments: Vec<i64> = (start..self.stack.len()).map(|at| self.raw(self.stack[at])).collect();
+        self.memo.for_arguments(cache, &arguments)
+    }
+
+    #[inline(never)]
+    fn fill(&mut self, place: &Cell<i64>, def: &'f Def, start: usize) {
+        // A cached result is not computed every time, so what it reads must not count.
+        let (memo, watching) = (self.memo, std::mem::take(&mut self.watching));
+        match (!def.recursive || self.step(), def.body.ty.repr()) {
+            (true, Repr::List) => memo.fill(place, 0, def.recursive, || self.run::<List>(def, start)),
+            (true, _) => memo.fill(place, def.on_cycle, def.recursive, || self.run::<i64>(def, start)),
+            (false, _) => place.set(def.on_cycle),
+        }
+        self.watching = watching;
+    }
+
+    /// Computes a definition's body, whose arguments are on the stack from `start`.
+    #[inline(always)]
+    fn run<T: Held<'f>>(&mut self, def: &'f Def, start: usize) -> T {
+        (self.stack.len()..start + usize::from(def.slots)).for_each(|_| self.stack.push(Value::Scalar(0)));
+        let caller = std::mem::replace(&mut self.frame, start);
+        let value = self.deeper(|this| this.value(&def.body));
+        self.frame = caller;
+        value
+    }
+
     /// Runs `inner` for each way through the clauses.
+    #[inline(always)]
     pub(super) fn nest(
         &mut self,
-        clauses: &'f [Clause],
+        mut clauses: &'f [Clause],
+        inner: &mut (impl FnMut(&mut Self) -> ControlFlow<()> + ?Sized),
+    ) -> ControlFlow<()> {
+        while let Some((clause, rest)) = clauses.split_first() {
+            match clause {
+                Clause::If(test) if self.value(test) => {}
+                Clause::If(_) => return ControlFlow::Continue(()),
+                Clause::Let(slot, value) => self.set(*slot, Value::Pending(value)),
+                Clause::Range { .. } | Clause::For { .. } => return self.repeat(clause, rest, &mut |this| inner(this)),
+            }
+            clauses = rest;
+        }
+        inner(self)
+    }
+
+    #[inline(never)]
+    fn repeat(
+        &mut self,
+        clause: &'f Clause,
+        rest: &'f [Clause],
         inner: &mut dyn FnMut(&mut Self) -> ControlFlow<()>,
     ) -> ControlFlow<()> {
-        let Some((clause, rest)) = clauses.split_first() else { return inner(self) };
         match clause {
-            Clause::If(test) if self.value(test) => self.nest(rest, inner),
-            Clause::If(_) => ControlFlow::Continue(()),
-            Clause::Let(slot, value) => {
-                self.set(*slot, Value::Pending(value));
-                self.nest(rest, inner)
-            }
+            Clause::If(_) | Clause::Let(..) => unreachable!("these are no loops"),
             Clause::Range { item, start, end } => range(self.value(start), self.value(end)).try_for_each(|number| {
                 self.set(*item, Value::Scalar(number));
                 if self.step() { self.nest(rest, inner) } else { ControlFlow::Break(()) }
             }),
             Clause::For { position, item, list } => {
                 let absent = skipped(element_repr(&list.ty));
-                (0..).zip(self.value::<List>(list).raw()).filter(|(_, raw)| *raw != absent).try_for_each(|(at, raw)| {
+                self.value::<List>(list).entries::<i64>().filter(|(_, raw)| *raw != absent).try_for_each(|(at, raw)| {
                     position.iter().for_each(|slot| self.set(*slot, Value::Scalar(at)));
                     self.set(*item, Value::Scalar(raw));
                     self.nest(rest, inner)

@@ -46,6 +46,8 @@ pub(super) struct Interpreter<'f, 'm> {
     pub watching: bool,
     /// While a rule is traced, each value that it computes.
     steps: Option<Vec<(Span, String)>>,
+    /// By rule: what [`Interpreter::is_open`] has found.
+    open_rules: Vec<Option<bool>>,
     read: Vec<Id>,
     rows: Vec<(usize, usize)>,
     /// The instructions that the message so far has named.
@@ -73,6 +75,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             frame: 0,
             watching: false,
             steps: None,
+            open_rules: Vec::new(),
             read: Vec::new(),
             rows: Vec::new(),
             named: Vec::new(),
@@ -87,7 +90,9 @@ impl<'f, 'm> Interpreter<'f, 'm> {
 
     fn enter(&mut self, number: u32) -> &'f Rule {
         let rule = &*self.program.rules[number as usize];
-        self.stack.resize(rule.slots.into(), Value::Scalar(0));
+        if self.stack.len() < rule.slots.into() {
+            self.stack.resize(rule.slots.into(), Value::Scalar(0));
+        }
         rule
     }
 
@@ -98,28 +103,32 @@ impl<'f, 'm> Interpreter<'f, 'm> {
     /// Does what a compiled checker does.
     pub fn check(&mut self, number: u32, subjects: &[u32], failed: &mut Failures) {
         let rule = self.enter(number);
-        if rule.checks.iter().all(|check| self.is_skipped(check)) {
+        if !self.is_open(number, rule) {
             return;
         }
-        let (gates, clauses) = rule.clauses.split_at(rule.gates);
         let holds = |this: &mut Self, check: &'f Check| match this.is_skipped(check) {
             true => ControlFlow::Continue(()),
             false => this.nest(&check.clauses, &mut |this| {
                 if this.value(&check.require) { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             }),
         };
-        let _ = self.nest(gates, &mut |this| {
-            for &subject in subjects {
-                this.stack[0] = Value::Scalar(subject.into());
-                if this
-                    .nest(clauses, &mut |this| rule.checks.iter().try_for_each(|check| holds(this, check)))
-                    .is_break()
-                {
-                    failed.note(number, subject);
-                }
+        for &subject in subjects {
+            self.stack[0] = Value::Scalar(subject.into());
+            let mut all_hold = |this: &mut Self| rule.checks.iter().try_for_each(|check| holds(this, check));
+            if self.nest(&rule.clauses[rule.gates..], &mut all_hold).is_break() {
+                failed.note(number, subject);
             }
-            ControlFlow::Continue(())
+        }
+    }
+
+    /// Whether the module passes a rule's gates, and so may fail it.
+    fn is_open(&mut self, number: u32, rule: &'f Rule) -> bool {
+        self.open_rules.resize(self.program.rules.len(), None);
+        let is_open = self.open_rules[number as usize].filter(|_| !self.watching).unwrap_or_else(|| {
+            !rule.checks.iter().all(|check| self.is_skipped(check))
+                && self.nest(&rule.clauses[..rule.gates], &mut |_| ControlFlow::Break(())).is_break()
         });
+        *self.open_rules[number as usize].insert(is_open)
     }
 
     /// Words each failure of a rule on a subject. It breaks once there are enough.

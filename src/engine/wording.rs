@@ -19,6 +19,9 @@ const TYPE_DEPTH: usize = 3;
 
 /// Writes control characters, and those that reorder text, as escapes.
 pub fn escaped(text: &str) -> String {
+    if text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
         match character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {

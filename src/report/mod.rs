@@ -1,5 +1,6 @@
 //! What validation found, and the ways to print it.
 
+mod draw;
 mod render;
 
 use std::fmt;

@@ -2,9 +2,8 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Padding, Snippet};
-
-use super::{Diagnostic, Severity, ShaderLine};
+use super::draw::{self, Excerpt};
+use super::{Diagnostic, ShaderLine};
 use crate::engine::escaped;
 use crate::{Input, InputError};
 
@@ -24,16 +23,6 @@ struct Source<'s> {
     line_starts: Vec<usize>,
 }
 
-/// One line to show, and the bytes of it to mark.
-struct Excerpt {
-    /// The line of assembly from 1, or the instruction of a binary from 0.
-    number: usize,
-    /// From 1, in characters of the file.
-    column: usize,
-    text: String,
-    marked: Range<usize>,
-}
-
 impl<'s> Source<'s> {
     fn new(text: &'s str, spans: &'s [Range<usize>]) -> Self {
         Self {
@@ -43,7 +32,7 @@ impl<'s> Source<'s> {
         }
     }
 
-    fn excerpt(&self, span: &Range<usize>) -> Excerpt {
+    fn excerpt(&self, span: &Range<usize>) -> Excerpt<'static> {
         let number = self.line_starts.partition_point(|&start| start <= span.start);
         let start = self.line_starts[number - 1];
         let column = self.text[start..span.start].chars().count() + 1;
@@ -53,20 +42,12 @@ impl<'s> Source<'s> {
             let line: String = within.map(|(_, c)| if c == '\t' { ' ' } else { c }).collect();
             escaped(line.lines().next().unwrap_or_default().trim_end_matches('\r'))
         };
-        Excerpt { number, column, text: shown(self.text.len()), marked: shown(span.start).len()..shown(span.end).len() }
-    }
-}
-
-impl Excerpt {
-    /// The culprit is marked whole, and a related instruction by its first word.
-    fn snippet(&self, is_culprit: bool) -> Snippet<'_, Annotation<'_>> {
-        let Range { start, end } = self.marked;
-        let first_word = start..self.text[start..end].find(' ').map_or(end, |length| start + length);
-        let mark = match is_culprit {
-            true => AnnotationKind::Primary.span(start..end),
-            false => AnnotationKind::Context.span(first_word).label("related instruction"),
-        };
-        Snippet::source(&self.text).line_start(self.number).annotation(mark)
+        Excerpt {
+            number,
+            column,
+            text: shown(self.text.len()).into(),
+            marked: shown(span.start).len()..shown(span.end).len(),
+        }
     }
 }
 
@@ -82,13 +63,13 @@ impl<'s> Renderer<'s> {
         (Self { path: escaped(path), source }, Diagnostic::error(Diagnostic::INPUT, error.message.clone()))
     }
 
-    fn excerpts(&self, diagnostic: &Diagnostic) -> Vec<Excerpt> {
+    fn excerpts<'d>(&self, diagnostic: &'d Diagnostic) -> Vec<Excerpt<'d>> {
         if let Some(source) = self.source.as_ref().filter(|_| diagnostic.rule == Diagnostic::INPUT) {
             return source.spans.iter().map(|span| source.excerpt(span)).collect();
         }
-        let excerpt = |(&number, text): (&usize, &String)| match &self.source {
+        let excerpt = |(&number, text): (&usize, &'d String)| match &self.source {
             Some(source) => source.spans.get(number).map(|span| source.excerpt(span)),
-            None => Some(Excerpt { number, column: 1, text: text.clone(), marked: 0..text.len() }),
+            None => Some(Excerpt { number, column: 1, text: text.into(), marked: 0..text.len() }),
         };
         diagnostic.instructions.iter().zip(&diagnostic.excerpts).filter_map(excerpt).collect()
     }
@@ -120,41 +101,12 @@ impl<'s> Renderer<'s> {
 
     /// In the style of rustc. In a binary, the margin holds instruction numbers.
     pub fn human(&self, diagnostic: &Diagnostic, colored: bool) -> String {
-        let level = if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
-        let title = level.clone().primary_title(&diagnostic.message).id(&diagnostic.rule);
         let excerpts = self.excerpts(diagnostic);
         let place = match (excerpts.first(), &self.source) {
-            (Some(culprit), Some(_)) => Origin::path(&self.path).line(culprit.number).char_column(culprit.column),
-            (Some(culprit), None) => Origin::path(format!("{}, instruction {}", self.path, culprit.number)),
-            (None, _) => Origin::path(&self.path),
+            (Some(culprit), Some(_)) => format!("{}:{}:{}", self.path, culprit.number, culprit.column),
+            (Some(culprit), None) => format!("{}, instruction {}", self.path, culprit.number),
+            (None, _) => self.path.clone(),
         };
-        // In one group, each excerpt after the first would be headed as another file.
-        let mut groups = vec![title.element(place)];
-        let mut in_order: Vec<(usize, &Excerpt)> = excerpts.iter().enumerate().collect();
-        in_order.sort_by_key(|(_, excerpt)| excerpt.number);
-        groups
-            .extend(in_order.iter().map(|(at, each)| Group::with_level(level.clone()).element(each.snippet(*at == 0))));
-        let shader = diagnostic.shader_line.iter().map(|shader| match &shader.text {
-            Some(text) => format!("from {}:{}: {}", shader.file, shader.line, text.trim()),
-            None => format!("from {}:{}", shader.file, shader.line),
-        });
-        let cited: Vec<&str> = diagnostic.spec.iter().chain(&diagnostic.vuids).map(String::as_str).collect();
-        let strict =
-            format!("spirv-val does not check this; `--allow {}` or `--allow strict` lets it pass", diagnostic.rule);
-        let notes = shader
-            .chain((!cited.is_empty()).then(|| format!("required by {}", cited.join(", "))))
-            .chain(diagnostic.strict.then_some(strict));
-        let footer = notes.map(|note| Level::NOTE.message(note));
-        let footer = footer.chain(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
-        let footer: Vec<_> = footer.collect();
-        let padding = (!footer.is_empty() && !excerpts.is_empty()).then_some(Padding);
-        let last = groups.pop().map(|last| last.elements(padding).elements(footer));
-        groups.extend(last);
-        let renderer =
-            if colored { annotate_snippets::Renderer::styled() } else { annotate_snippets::Renderer::plain() };
-        // The first group ends with an empty line of margin, and the second starts with one.
-        let drawn = renderer.render(&groups);
-        let lines = drawn.lines().enumerate().filter(|(at, _)| *at != 2 || excerpts.is_empty());
-        lines.map(|(_, line)| line).collect::<Vec<_>>().join("\n")
+        draw::diagnostic(diagnostic, &place, &excerpts, colored)
     }
 }

@@ -32,12 +32,14 @@ pub struct Names {
 impl Names {
     /// Distinct names such as `main` and `v4float`, from OpName, built-ins, types and constants.
     pub fn friendly(module: &Module) -> Self {
-        let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Pool::default() };
+        let expected = module.alike(Op::Name).len() + 64;
+        let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Pool::with_capacity(expected) };
         let mut namer = Namer {
             names,
-            taken: PoolIndex::with_capacity(module.alike_backwards(Op::Name).count() + 64),
-            suffixes: Vec::new(),
-            scratch: String::new(),
+            taken: PoolIndex::with_capacity(expected),
+            suffixes: Vec::with_capacity(expected),
+            scratch: String::with_capacity(LONGEST_NAME),
+            description: String::with_capacity(LONGEST_NAME),
             numbers_taken: false,
         };
         module.instructions().for_each(|instruction| namer.visit(instruction));
@@ -66,6 +68,11 @@ impl Names {
     #[inline(always)]
     pub(super) fn write(&self, id: u32, out: &mut String) {
         out.push('%');
+        self.write_bare(id, out);
+    }
+
+    #[inline(always)]
+    fn write_bare(&self, id: u32, out: &mut String) {
         match self.spelling(id) {
             Some(name) => out.push_str(name),
             None => write_decimal(id.into(), out),
@@ -88,6 +95,7 @@ struct Namer {
     /// Beside each name: the first suffix that may still be free for it.
     suffixes: Vec<u32>,
     scratch: String,
+    description: String,
     /// Whether any name in `taken` is a number.
     numbers_taken: bool,
 }
@@ -99,57 +107,75 @@ impl Namer {
 
     #[inline]
     fn visit(&mut self, instruction: Instruction) {
-        match (instruction.op(), instruction.operand_words(), instruction.result()) {
-            (Op::Name, [target, name @ ..], _) => self.name(*target, string_bytes(name)),
-            (Op::Decorate, &[target, Decoration::BuiltIn, built_in], _) => {
+        match (instruction.op(), instruction.operand_words()) {
+            (Op::Name, [target, name @ ..]) => self.name(*target, string_bytes(name)),
+            (Op::Decorate, &[target, Decoration::BuiltIn, built_in]) => {
                 if let Some(name) = Kind::BuiltIn.enumerant(built_in).and_then(built_in_name) {
                     self.name(target, name.as_bytes());
                 }
             }
-            (.., Some(result)) if self.is_undecided(result) => match self.describe(instruction, result) {
-                Some(name) => self.name(result, &name),
-                None => self.number(result),
-            },
-            _ => {}
+            _ => {
+                let Some(result) = instruction.result().filter(|&result| self.is_undecided(result)) else { return };
+                let mut text = std::mem::take(&mut self.description);
+                text.clear();
+                match self.describe(instruction, result, &mut text) {
+                    Some(name) => self.name(result, name),
+                    None => self.number(result),
+                }
+                self.description = text;
+            }
         }
     }
 
-    /// A name that says what a type or a constant is.
+    /// A name that says what a type or a constant is, written into `out`.
     #[inline]
-    fn describe(&self, instruction: Instruction, result: u32) -> Option<Vec<u8>> {
-        let name = |id: u32| self.names.get(id);
-        let word = |kind: Kind, value: u32| kind.enumerant(value).map(Enumerant::name);
+    fn describe<'o>(&self, instruction: Instruction, result: u32, out: &'o mut String) -> Option<&'o [u8]> {
+        use Part::{Named, Number, Text};
+        let word = |kind: Kind, value: u32| kind.enumerant(value).map(|enumerant| Text(enumerant.name()));
         let op = instruction.op();
-        let text = match (op, instruction.operand_words()) {
-            (Op::TypeVoid, _) => "void".to_owned(),
-            (Op::TypeBool, _) => "bool".to_owned(),
-            (Op::ConstantTrue, _) => "true".to_owned(),
-            (Op::ConstantFalse, _) => "false".to_owned(),
-            (Op::TypeInt, &[width, signedness]) => integer_name(width, signedness != 0),
-            (Op::TypeFloat, &[width, ref encoding @ ..]) => float_name(width, encoding.first().copied()),
-            (Op::TypeVector, &[component, count]) => format!("v{count}{}", name(component)),
-            (Op::TypeMatrix, &[column, count]) => format!("mat{count}{}", name(column)),
-            (Op::TypeArray, &[element, length]) => format!("_arr_{}_{}", name(element), name(length)),
-            (Op::TypeRuntimeArray, &[element]) => format!("_runtimearr_{}", name(element)),
-            (Op::TypeNodePayloadArrayAMDX, &[element]) => format!("_payloadarr_{}", name(element)),
+        let parts: &[Part] = match (op, instruction.operand_words()) {
+            (Op::TypeVoid, _) => &[Text("void")],
+            (Op::TypeBool, _) => &[Text("bool")],
+            (Op::ConstantTrue, _) => &[Text("true")],
+            (Op::ConstantFalse, _) => &[Text("false")],
+            (Op::TypeInt, &[width, signedness]) => &integer_name(width, signedness != 0),
+            (Op::TypeFloat, &[width, ref encoding @ ..]) => &float_name(width, encoding.first().copied()),
+            (Op::TypeVector, &[component, count]) => &[Text("v"), Number(count), Named(component)],
+            (Op::TypeMatrix, &[column, count]) => &[Text("mat"), Number(count), Named(column)],
+            (Op::TypeArray, &[element, length]) => &[Text("_arr_"), Named(element), Text("_"), Named(length)],
+            (Op::TypeRuntimeArray, &[element]) => &[Text("_runtimearr_"), Named(element)],
+            (Op::TypeNodePayloadArrayAMDX, &[element]) => &[Text("_payloadarr_"), Named(element)],
             (Op::TypePointer, &[class, pointee]) => {
-                format!("_ptr_{}_{}", word(Kind::StorageClass, class)?, name(pointee))
+                &[Text("_ptr_"), word(Kind::StorageClass, class)?, Text("_"), Named(pointee)]
             }
-            (Op::TypeUntypedPointerKHR, &[class]) => format!("_ptr_{}", word(Kind::StorageClass, class)?),
-            (Op::TypePipe, &[access]) => format!("Pipe{}", word(Kind::AccessQualifier, access)?),
-            (Op::TypeStruct, _) => format!("_struct_{result}"),
-            (Op::TypeOpaque, words) => return Some([b"Opaque_", string_bytes(words)].concat()),
+            (Op::TypeUntypedPointerKHR, &[class]) => &[Text("_ptr_"), word(Kind::StorageClass, class)?],
+            (Op::TypePipe, &[access]) => &[Text("Pipe"), word(Kind::AccessQualifier, access)?],
+            (Op::TypeStruct, _) => &[Text("_struct_"), Number(result)],
+            (Op::TypeOpaque, _) => &[Text("Opaque_")],
             (Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue, _)
-            | (Op::TypePipeStorage | Op::TypeNamedBarrier, _) => op.name().strip_prefix("OpType")?.to_owned(),
-            (Op::Constant, literal) => {
-                let ty = instruction.result_type()?;
-                let mut text = format!("{}_", name(ty.result()?));
-                let written = NumberType::declared_by(ty.op(), ty.operand_words())?.write(literal, &mut text);
-                written.then(|| text.replace('-', "n"))?
-            }
+            | (Op::TypePipeStorage | Op::TypeNamedBarrier, _) => &[Text(op.name().strip_prefix("OpType")?)],
+            (Op::Constant, _) => &[Named(instruction.result_type()?.result()?), Text("_")],
             _ => return None,
         };
-        Some(text.into_bytes())
+        for part in parts {
+            match *part {
+                Text(text) => out.push_str(text),
+                Number(number) => write_decimal(number.into(), out),
+                Named(id) => self.names.write_bare(id, out),
+            }
+        }
+        if op == Op::TypeOpaque {
+            out.extend(string_bytes(instruction.operand_words()).iter().copied().map(name_character));
+        } else if op == Op::Constant {
+            let ty = instruction.result_type()?;
+            NumberType::declared_by(ty.op(), ty.operand_words())?
+                .write(instruction.operand_words(), out)
+                .then_some(())?;
+            if out.contains('-') {
+                *out = out.replace('-', "n");
+            }
+        }
+        Some(out.as_bytes())
     }
 
     #[inline]
@@ -168,12 +194,12 @@ impl Namer {
         }
         let mut name = std::mem::take(&mut self.scratch);
         name.clear();
-        match (wanted.len(), std::str::from_utf8(wanted)) {
-            (0, _) => name.push('_'),
-            (..=LONGEST_NAME, Ok(text)) if is_name(wanted) => name.push_str(text),
-            (..=LONGEST_NAME, _) => {
-                name.extend(wanted.iter().map(|&it| if is_name_byte(it) { it.into() } else { '_' }))
-            }
+        match wanted.len() {
+            0 => name.push('_'),
+            ..=LONGEST_NAME => match str::from_utf8(wanted) {
+                Ok(text) if is_name(wanted) => name.push_str(text),
+                _ => name.extend(wanted.iter().copied().map(name_character)),
+            },
             _ => write_decimal(id.into(), &mut name),
         }
         let number = plain_number(&name);
@@ -215,26 +241,38 @@ impl Namer {
     }
 }
 
-fn integer_name(width: u32, signed: bool) -> String {
+/// A piece of a description.
+enum Part {
+    Text(&'static str),
+    Number(u32),
+    /// The name of an id.
+    Named(u32),
+}
+
+fn name_character(byte: u8) -> char {
+    if is_name_byte(byte) { byte.into() } else { '_' }
+}
+
+fn integer_name(width: u32, signed: bool) -> [Part; 2] {
     let root = match width {
         8 => "char",
         16 => "short",
         32 => "int",
         64 => "long",
-        _ => return format!("{}{width}", if signed { "i" } else { "u" }),
+        _ => return [Part::Text(if signed { "i" } else { "u" }), Part::Number(width)],
     };
-    format!("{}{root}", if signed { "" } else { "u" })
+    [Part::Text(if signed { "" } else { "u" }), Part::Text(root)]
 }
 
-fn float_name(width: u32, encoding: Option<u32>) -> String {
-    match (encoding.and_then(Float::encoded), width) {
+fn float_name(width: u32, encoding: Option<u32>) -> [Part; 2] {
+    let name = match (encoding.and_then(Float::encoded), width) {
         (Some((name, _)), _) => name,
         (None, 16) => "half",
         (None, 32) => "float",
         (None, 64) => "double",
-        (None, _) => return format!("fp{width}"),
-    }
-    .to_owned()
+        (None, _) => return [Part::Text("fp"), Part::Number(width)],
+    };
+    [Part::Text(name), Part::Text("")]
 }
 
 /// What GLSL or OpenCL calls a built-in, for those that spirv-dis names too.

@@ -14,6 +14,11 @@ pub struct Pool {
 }
 
 impl Pool {
+    /// With room for so many names of a usual length.
+    pub fn with_capacity(count: usize) -> Self {
+        Self { text: String::with_capacity(count * 16), ends: Vec::with_capacity(count) }
+    }
+
     #[inline]
     pub fn push(&mut self, text: &str) -> u32 {
         self.text.push_str(text);

@@ -18,7 +18,7 @@ mod sets;
 mod signatures;
 mod tables;
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 use std::rc::Rc;
 
 use crate::grammar::Grammar;
@@ -137,23 +137,23 @@ impl<'a> Checker<'a> {
             grammar,
             sources,
             parser: Parser(sources),
-            types: HashMap::new(),
-            enumerants: HashMap::new(),
+            types: HashMap::default(),
+            enumerants: HashMap::default(),
             ops: sets::named_operations(grammar),
-            sets: HashMap::new(),
+            sets: HashMap::default(),
             operands: operands::accessors(grammar),
-            functions: HashMap::new(),
-            patterns: HashMap::new(),
+            functions: HashMap::default(),
+            patterns: HashMap::default(),
             tables: Vec::new(),
             declarations: Vec::new(),
-            used: HashSet::new(),
+            used: HashSet::default(),
             facts: Vec::new(),
             defs: Vec::new(),
             rules: Vec::new(),
-            rule_ids: HashMap::new(),
+            rule_ids: HashMap::default(),
             awaited: Vec::new(),
-            op_sets: HashMap::new(),
-            shared: HashMap::new(),
+            op_sets: HashMap::default(),
+            shared: HashMap::default(),
             catalog: Catalog { first_enum: grammar.kinds.len() as u16, ..Catalog::default() },
             mistakes: Vec::new(),
             scope: scope::Scope::default(),

@@ -1,6 +1,6 @@
 //! Operands by name: where each operation keeps them, and the facts that fetch them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::scope::Narrowing;
 use super::{Checked, Checker};
@@ -38,7 +38,7 @@ enum Start {
 }
 
 pub fn accessors(grammar: &Grammar) -> HashMap<String, Vec<Accessor>> {
-    let mut found: HashMap<String, Vec<(Place, Vec<usize>)>> = HashMap::new();
+    let mut found: HashMap<String, Vec<(Place, Vec<usize>)>> = HashMap::default();
     for (op, row) in grammar.ops.iter().enumerate() {
         let mut named: Vec<(String, Place)> = Vec::new();
         let mut parameters: Vec<(String, Place)> = Vec::new();

@@ -1,6 +1,6 @@
 //! Constant sets of operations and of enumerants.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Checked, Checker};
 use crate::grammar::{ABSENT_OP, Form, Grammar, Op, UNDEFINED_OP};
@@ -22,7 +22,7 @@ pub enum Members {
 
 /// Every name that the grammar gives to an operation or a family of them.
 pub fn named_operations(grammar: &Grammar) -> HashMap<String, OpSet> {
-    let mut members: HashMap<String, Vec<usize>> = HashMap::new();
+    let mut members: HashMap<String, Vec<usize>> = HashMap::default();
     for (index, op) in grammar.ops.iter().enumerate().filter(|(index, _)| *index != ABSENT_OP) {
         let mut names = grammar.spellings(op);
         match op.form {

@@ -1,6 +1,6 @@
 //! Tables. Each column becomes a few definitions that take a row.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::declare::PendingSet;
 use super::defs::Body;
@@ -100,7 +100,7 @@ impl<'a> Checker<'a> {
     pub(super) fn define_keys(&mut self, table: usize) -> Checked<()> {
         let Table { rows, key_type, lookup, .. } = &self.tables[table];
         let (rows, ty, lookup) = (*rows, key_type.clone(), *lookup);
-        let mut owners: HashMap<i64, &str> = HashMap::new();
+        let mut owners: HashMap<i64, &str> = HashMap::default();
         let mut groups = Vec::new();
         for row in rows {
             let keys = self.value_set(&self.parser.expression(row[0])?, &ty).unwrap_or_default();

@@ -86,6 +86,8 @@ pub struct Expr {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+// A plain tag is quicker for the interpreter to read than one packed into a field.
+#[repr(u8)]
 pub enum Node {
     Constant(i64),
     /// A constant text, or a constant list of one word for each element.
@@ -122,6 +124,7 @@ pub enum Node {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[repr(u8)]
 pub enum Clause {
     /// Skips absent elements.
     For {
