@@ -19,8 +19,8 @@ use super::{Failure, Outcome, cache, files};
 /// What a folder is searched for.
 const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
 
-/// Results are printed after each this many files, which keeps them in order and bounds their memory.
-const FILES_PER_ROUND: usize = 1024;
+/// Results are printed after this many files for each thread, which keeps them in order and bounds their memory.
+const FILES_PER_ROUND: usize = 256;
 
 /// So many files touch enough memory to repay a huge page.
 const FILES_FOR_HUGE_PAGES: usize = 16;
@@ -122,7 +122,7 @@ pub fn run(arguments: Arguments) -> Outcome {
             .unwrap_or_else(Checked::Unreadable)
     };
     let mut tally = Tally::default();
-    for round in files.chunks(FILES_PER_ROUND) {
+    for round in files.chunks(FILES_PER_ROUND * jobs) {
         let checked: Vec<Checked> = match &pool {
             Some(pool) => pool.install(|| round.par_iter().with_max_len(4).map(check).collect()),
             None => round.iter().map(check).collect(),

@@ -73,6 +73,9 @@ fn drop_later_stages(module: &Module, findings: &mut Vec<Finding>) {
 
 /// The findings that stand on their own, by position.
 pub(super) fn independent(module: &Module, mut findings: Vec<Finding>) -> Vec<Finding> {
+    if findings.len() <= 1 && module.errors().is_empty() {
+        return findings;
+    }
     drop_later_stages(module, &mut findings);
     let mut poison = Poison { module, poisoned: vec![false; module.index.records.len()], spread_to: 1 };
     for number in module.errors().iter().filter_map(|error| error.instruction) {
@@ -84,6 +87,10 @@ pub(super) fn independent(module: &Module, mut findings: Vec<Finding>) -> Vec<Fi
     causes.sort_by_key(|cause| (cause.culprit, cause.poisons == cause.culprit, cause.poisons.number() < module.count));
     let mut kept = Vec::new();
     for cause in causes {
+        if kept.is_empty() && module.errors().is_empty() {
+            // Nothing is poisoned yet.
+            poison.spread_to = poison.spread_to.max(cause.culprit.0 as usize);
+        }
         poison.spread(cause.culprit.0 as usize);
         // Each undefined id is a mistake of its own, even beside another.
         let is_new =

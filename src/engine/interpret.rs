@@ -71,12 +71,12 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             allowance: Allowance::new(facts),
             selection,
             wording,
-            stack: Vec::new(),
+            stack: Vec::with_capacity(32),
             frame: 0,
             watching: false,
             steps: None,
             open_rules: Vec::new(),
-            read: Vec::new(),
+            read: Vec::with_capacity(64),
             rows: Vec::new(),
             named: Vec::new(),
             findings: Vec::new(),
@@ -206,7 +206,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
         }
         self.watching = true;
         self.evaluate(&check.require);
-        let read = std::mem::take(&mut self.read);
+        let read = self.read.clone();
         let message = self.format(&check.message);
         // A row that only supplies the VUID is covered too.
         if let Some(vuid) = &check.vuid {
@@ -216,12 +216,13 @@ impl<'f, 'm> Interpreter<'f, 'm> {
         self.read.clear();
         origin.rows = std::mem::take(&mut self.rows);
 
-        let (subject, mut related) = match (&rule.subject, self.facts.applied(Handle(subject))) {
-            (Subject::Decorations(_), Some(applied)) => (applied.applier, vec![applied.applier, applied.target]),
-            _ => (Id(subject), vec![Id(subject)]),
+        let (subject, related) = match (&rule.subject, self.facts.applied(Handle(subject))) {
+            (Subject::Decorations(_), Some(applied)) => (applied.applier, [applied.applier, applied.target]),
+            _ => (Id(subject), [Id(subject), Id::ABSENT]),
         };
         let culprit = check.at.as_ref().map(|at| self.value::<Id>(at)).filter(|at| at.is_present()).unwrap_or(subject);
-        let mut seen = vec![culprit];
+        let mut seen = Vec::with_capacity(2 * MAX_SHOWN);
+        seen.push(culprit);
         for see in &check.see {
             match self.evaluate(see) {
                 Value::List(list) => seen.extend(list.entries::<Id>().map(|(_, id)| id).take(MAX_SHOWN)),
@@ -229,9 +230,13 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             }
         }
         let help = check.help.as_ref().map(|help| self.format(help));
-        related.append(&mut self.named);
-        let mut instructions = Vec::new();
-        for id in seen.into_iter().chain(related).filter(|id| self.facts.module.instruction(*id).is_some()) {
+        let mut instructions = Vec::with_capacity(MAX_SHOWN);
+        for id in seen
+            .into_iter()
+            .chain(related)
+            .chain(self.named.drain(..))
+            .filter(|id| self.facts.module.instruction(*id).is_some())
+        {
             if !instructions.contains(&id.number()) && instructions.len() < MAX_SHOWN {
                 instructions.push(id.number());
             }
@@ -257,7 +262,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
         let Node::Format(parts) = &text.node else {
             return super::escaped(&String::from_utf8_lossy(self.value::<List>(text).bytes()));
         };
-        let mut message = String::new();
+        let mut message = String::with_capacity(256);
         for (part, style) in parts {
             let value = self.evaluate(part);
             message += &self.wording.value(self.facts, &self.program.catalog, value, &part.ty, *style, &mut self.named);

@@ -119,7 +119,7 @@ impl<'m> Wording<'m> {
     /// A numeric type by its shape, since its name often says nothing; anything else by its name.
     fn instruction(&self, f: &Facts, id: Id, depth: usize) -> String {
         let (record, result) = (f.record(id), f.module.result(id));
-        let name = || format!("%{}", escaped(&self.names().get(result)));
+        let name = || ["%", &escaped(&self.names().get(result))].concat();
         let inner = |at: i64| self.instruction(f, f.id_at(id, at), depth - 1);
         match (record.op, f.words(id).words()) {
             (Op::EntryPoint, _) => format!("entry point {:?}", String::from_utf8_lossy(f.text_at(id, 2).bytes())),
@@ -133,7 +133,7 @@ impl<'m> Wording<'m> {
             (Op::TypeVector, [_, count]) => format!("vec{count}<{}>", inner(0)),
             (Op::TypeMatrix, [_, count]) => format!("mat{count}<{}>", inner(0)),
             (Op::TypePointer, [class, _]) => {
-                format!("{} (ptr<{}, {}>)", name(), enumerant(Kind::StorageClass, *class), inner(1))
+                [&name(), " (ptr<", &enumerant(Kind::StorageClass, *class), ", ", &inner(1), ">)"].concat()
             }
             _ => name(),
         }
@@ -144,7 +144,8 @@ fn operation(op: Op) -> String {
     match op.form() {
         Form::Placeholder => "nothing".to_owned(),
         Form::SpecConstant => format!("OpSpecConstantOp {}", op.name().trim_start_matches("Op")),
-        Form::Core | Form::Extended(_) => format!("{op:?}"),
+        Form::Core => op.name().to_owned(),
+        Form::Extended(_) => format!("{op:?}"),
     }
 }
 

@@ -40,7 +40,7 @@ struct Canvas {
 /// The first excerpt is the culprit's.
 pub(super) fn diagnostic(diagnostic: &Diagnostic, place: &str, excerpts: &[Excerpt], colored: bool) -> String {
     let margin = excerpts.iter().map(|each| itoa::Buffer::new().format(each.number).len()).max().unwrap_or(0);
-    let mut canvas = Canvas { text: String::with_capacity(1024), colored, margin };
+    let mut canvas = Canvas { text: String::with_capacity(1000), colored, margin };
     let (level, style) = if diagnostic.severity == Severity::Error { ("error", ERROR) } else { ("warning", WARNING) };
     canvas.paint(style, &[level, "[", &diagnostic.rule, "]"]);
     canvas.paint(BOLD, &[": ", &diagnostic.message]);

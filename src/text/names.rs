@@ -6,12 +6,15 @@ use super::float::Float;
 use super::ids::{IdMap, is_name, is_name_byte, plain_number};
 use super::number::{NumberType, write_decimal};
 use super::pool::{Pool, PoolIndex, Vacancy};
-use crate::binary::{Instruction, Module, string_bytes};
+use crate::binary::{Id, Instruction, Module, string_bytes};
 use crate::grammar::values::Decoration;
 use crate::grammar::{Enumerant, Kind, Op};
 
 /// An id goes by its number rather than by a longer name, so that nested types cannot grow without end.
 const LONGEST_NAME: usize = 256;
+
+/// Besides types, the operations that give an id a name.
+const NAMING: [Op; 5] = [Op::Name, Op::Decorate, Op::Constant, Op::ConstantTrue, Op::ConstantFalse];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 enum Name {
@@ -33,7 +36,10 @@ impl Names {
     /// Distinct names such as `main` and `v4float`, from OpName, built-ins, types and constants.
     pub fn friendly(module: &Module) -> Self {
         let expected = module.alike(Op::Name).len() + 64;
-        let names = Self { by_id: IdMap::new(module.words().len() * 2), spelled: Pool::with_capacity(expected) };
+        let names = Self {
+            by_id: IdMap::new((module.words().len() * 2).min(module.header().bound as usize)),
+            spelled: Pool::with_capacity(expected),
+        };
         let mut namer = Namer {
             names,
             taken: PoolIndex::with_capacity(expected),
@@ -42,8 +48,13 @@ impl Names {
             description: String::with_capacity(LONGEST_NAME),
             numbers_taken: false,
         };
-        module.instructions().for_each(|instruction| namer.visit(instruction));
+        let is_naming = |op: &Op| op.declares_type() || NAMING.contains(op);
+        let ops = module.index.first_of_each_op.iter().map(|&first| module.record(Id(first)).op).filter(is_naming);
+        let naming = ops.filter_map(|op| module.alike(op).last()).max().map_or(0, |&last| last as usize);
+        module.instructions().take(naming).for_each(|instruction| namer.visit(instruction));
+        // All later ids go by their numbers, unless a name has taken one.
         if namer.numbers_taken {
+            module.instructions().skip(naming).for_each(|instruction| namer.visit(instruction));
             // An id that nothing defines must not share its number with another's name.
             module.index.undefined.iter().for_each(|undefined| namer.number(undefined.result));
         }

@@ -60,7 +60,7 @@ pub(super) struct Printer<'n> {
 
 impl<'n> Printer<'n> {
     pub fn new(names: &'n Names, strings: Strings, colored: bool) -> Self {
-        Self { out: String::new(), names, strings, colored, invisible: 0, unchecked: false }
+        Self { out: String::with_capacity(128), names, strings, colored, invisible: 0, unchecked: false }
     }
 
     #[inline(always)]
