@@ -14,7 +14,7 @@ mod uses;
 pub use calls::{CallGraph, EntryPoint, EntryPoints, Function, StaticUses};
 pub use decorations::{Applied, Decorations};
 pub(crate) use flow::FunctionBlocks;
-pub use flow::{Block, Cfg, Construct, ConstructKind, Constructs, FarUses};
+pub use flow::{Block, Cfg, Construct, ConstructKind, Constructs};
 pub use layout::{Layouts, MatrixLayout, MemberLayout, element_count, integer_constant};
 pub use source_lines::{SourceLines, SourceLocation};
 pub use uses::Uses;

@@ -10,15 +10,17 @@ use crate::grammar::{ExtendedSet, Op, Role};
 #[derive(Clone, Copy)]
 #[repr(align(32))]
 struct Frame {
-    op: Op,
-    /// Words before the first operand.
-    head: u8,
-    /// Where the result is, or 0.
-    result_at: u8,
+    /// Added to an instruction's start and length, gives a record's `operands`, `length` and `op`.
+    place: u64,
+    /// As in a definition.
+    traits: u32,
     /// 1 or 0.
     has_type: u32,
     has_result: u32,
-    traits: u32,
+    /// Where the result is, or 0.
+    result_at: u32,
+    /// The place of its count.
+    slot: u32,
     /// A shorter instruction is not [`usual`]. For some operations, none is.
     shortest_usual: u32,
 }
@@ -37,38 +39,33 @@ static FRAMES: [Frame; 400] = {
 
 impl Frame {
     const fn of(op: Op) -> Self {
+        Self::with_head(op, op.shape().head)
+    }
+
+    /// `head` counts the words before the first operand. With too few, there is no type or result.
+    const fn with_head(op: Op, head: u8) -> Self {
         let shape = op.shape();
-        let is_usual = matches!(shape.role, Role::Ordinary | Role::Type);
+        let (has_type, has_result) = (shape.has_type && head == shape.head, shape.has_result && head == shape.head);
         Self {
-            op,
-            head: shape.head,
-            result_at: if shape.has_result { 1 + shape.has_type as u8 } else { 0 },
-            has_type: shape.has_type as u32,
-            has_result: shape.has_result as u32,
+            place: ((op.0 as u64) << 48 | head as u64).wrapping_sub((head as u64) << 32),
             traits: shape.traits as u32 | Definition::REACH,
-            shortest_usual: if is_usual { shape.head as u32 } else { u32::MAX },
+            has_type: has_type as u32,
+            has_result: has_result as u32,
+            result_at: if has_result { 1 + has_type as u32 } else { 0 },
+            slot: op.0 as u32,
+            shortest_usual: if matches!(shape.role, Role::Ordinary | Role::Type) { head as u32 } else { u32::MAX },
         }
     }
 
-    /// Records an instruction, unless its type or its result needs more care.
+    /// Notes what an instruction defines and gives its type, unless either needs more care.
     #[inline(always)]
-    fn try_record(
-        &self,
-        start: usize,
-        head: &[u32; 4],
-        scope: Scope,
-        records: &mut Vec<Record>,
-        definitions: &mut [Definition],
-        counts: &mut Counts,
-    ) -> Option<()> {
+    fn try_define(&self, id: Id, head: &[u32; 4], scope: Scope, definitions: &mut [Definition]) -> Option<Id> {
         // The id 0 never has a definition, so it stands in where the instruction has no type or no result.
         let result_type = *definitions.get((head[1] * self.has_type) as usize).filter(|ty| ty.id.0 >= self.has_type)?;
         let result = Some(head[self.result_at as usize % 4] * self.has_result).filter(|&id| id >= self.has_result)?;
         let slot = definitions.get_mut(result as usize).filter(|slot| !slot.id.is_present())?;
-        (records.len() != records.capacity()).then(|| {
-            *slot = self.definition(Id(records.len() as u32), result_type, scope);
-            records.push(self.record(start, (head[0] >> 16) as usize, result_type.id, scope, counts));
-        })
+        *slot = self.definition(id, result_type, scope);
+        Some(result_type.id)
     }
 
     #[inline(always)]
@@ -79,16 +76,17 @@ impl Frame {
 
     #[inline(always)]
     fn record(&self, start: usize, length: usize, result_type: Id, scope: Scope, counts: &mut Counts) -> Record {
-        let count = &mut counts[self.op].1;
+        let count = &mut counts[Op(self.slot as u16)].1;
         *count += 1;
+        let place = self.place.wrapping_add(start as u64 + ((length as u64) << 32));
         Record {
-            operands: start as u32 + u32::from(self.head),
-            length: length as u16 - u16::from(self.head),
-            op: self.op,
+            operands: place as u32,
+            length: (place >> 32) as u16,
+            op: Op((place >> 48) as u16),
             result_type,
+            ordinal: *count,
             block: scope.block,
             function: scope.function,
-            ordinal: *count,
         }
     }
 }
@@ -144,26 +142,37 @@ fn usual(
     definitions: &mut [Definition],
     counts: &mut Counts,
 ) -> usize {
-    let head_at = |start: usize| words.get(start..start + 4)?.first_chunk::<4>();
-    loop {
+    let Some(last_start) = words.len().checked_sub(4) else { return start };
+    let head_at = |start: usize| words.get(start..).filter(|_| start <= last_start)?.first_chunk::<4>();
+    let mut next = Id(records.len() as u32);
+    let mut slots = records.spare_capacity_mut().iter_mut();
+    'blocks: loop {
         let outer = *scope;
-        while let Some(head) = head_at(start)
-            && let Some(frame) = FRAMES.get((head[0] & 0xffff) as usize)
-            && let length = head[0] >> 16
-            && length >= frame.shortest_usual
-            && start + length as usize <= words.len()
-            && frame.try_record(start, head, outer, records, definitions, counts).is_some()
-        {
-            start += length as usize;
+        let (slot, head) = loop {
+            let (Some(slot), Some(head)) = (slots.next(), head_at(start)) else { break 'blocks };
+            let Some(frame) = FRAMES.get((head[0] & 0xffff) as usize) else { break 'blocks };
+            let length = (head[0] >> 16) as usize;
+            if (length as u32) < frame.shortest_usual || start + length > last_start {
+                break (slot, head);
+            }
+            let Some(result_type) = frame.try_define(next, head, outer, definitions) else { break 'blocks };
+            slot.write(frame.record(start, length, result_type, outer, counts));
+            (start, next.0) = (start + length, next.0 + 1);
+        };
+        let (label, inner) = (const { Frame::of(Op::Label) }, outer.in_block(next));
+        let is_label = head[0] >> 16 == 2 && Op::from_number(head[0] & 0xffff) == Some(Op::Label);
+        if !is_label || label.try_define(next, head, inner, definitions).is_none() {
+            break;
         }
-        let is_label = |head: &&[u32; 4]| head[0] >> 16 == 2 && Op::from_number(head[0] & 0xffff) == Some(Op::Label);
-        let Some(head) = head_at(start).filter(is_label) else { return start };
-        let inner = outer.in_block(Id(records.len() as u32));
-        if const { Frame::of(Op::Label) }.try_record(start, head, inner, records, definitions, counts).is_none() {
-            return start;
-        }
-        (start, *scope) = (start + 2, inner);
+        slot.write(label.record(start, 2, Id::ABSENT, inner, counts));
+        (start, next.0, *scope) = (start + 2, next.0 + 1, inner);
     }
+    #[expect(unsafe_code, reason = "GAIN")]
+    // SAFETY: `next` moved on once for each slot that was written, and those were taken in order.
+    unsafe {
+        records.set_len(next.0 as usize);
+    }
+    start
 }
 
 struct Framer<'a> {
@@ -198,14 +207,13 @@ impl Framer<'_> {
             Role::Unknown => self.fail(None, Malformed::UnknownOpcode(first & 0xffff)),
             Role::Ordinary | Role::Type => {}
         }
-        let mut frame = Frame::of(op);
-        frame.traits |= if non_semantic { Traits::NOT_A_VALUE.into() } else { 0 };
-        if words.len() < usize::from(frame.head) {
+        if words.len() < usize::from(op.shape().head) {
             self.fail(Some(op), Malformed::MissingOperand("result"));
-            frame = Frame { head: words.len() as u8, has_type: 0, has_result: 0, ..frame };
         }
+        let mut frame = Frame::with_head(op, words.len().min(op.shape().head.into()) as u8);
+        frame.traits |= if non_semantic { Traits::NOT_A_VALUE.into() } else { 0 };
         let result_type = if frame.has_type == 1 { self.index.result_type(id, words[1]) } else { Definition::NONE };
-        match (frame.has_result == 1).then(|| words[usize::from(frame.result_at)]) {
+        match (frame.has_result == 1).then(|| words[frame.result_at as usize]) {
             Some(0) => self.fail(Some(op), Malformed::ZeroResult),
             Some(result) => self.index.define(result, frame.definition(id, result_type, self.scope)),
             None => {}

@@ -79,55 +79,74 @@ fn usual(
     templates: &Templates,
     enumerants: &mut Enumerants,
 ) -> usize {
-    let &Shape { least, most, leading_ids, tail, .. } = op.shape();
-    let (least, most, leading_ids) = (usize::from(least), usize::from(most), usize::from(leading_ids));
-    let fits = move |words: &[u32]| least <= words.len() && words.len() <= most;
-    let ends_in_string =
-        move |words: &[u32]| words.get(most..).is_some_and(|string| string_words(string) == Some(string.len()));
-    // What follows the plain words must be like that of an earlier instruction.
-    let mut known_ids = move |words: &[u32], user: Id| {
-        let template = templates.get(op, words.len(), *words.get(most)?)?;
-        template.enumerant.into_iter().for_each(|enumerant| enumerants.note(enumerant, user));
-        Some(template.ids)
-    };
+    let &Shape { least, leading_ids, .. } = op.shape();
     let (resolved, traits) = (&mut resolved[..module.words.len()], &mut operand_traits[..module.records.len()]);
-    match (tail, leading_ids) {
-        // The commonest layouts get a loop of their own, without an inner one.
-        (Tail::None, 0) => run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..0)),
-        (Tail::None, 1) if least > 0 => {
-            run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..1))
-        }
-        (Tail::None, 2) if least > 1 => {
-            run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..2))
-        }
-        (Tail::None, _) => {
-            run(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..leading_ids.min(words.len())))
-        }
-        (Tail::String, 1) => {
-            run(batch, module, resolved, traits, move |words, _| ends_in_string(words).then_some(0..1))
-        }
-        (Tail::String, _) => {
-            run(batch, module, resolved, traits, move |words, _| ends_in_string(words).then_some(0..leading_ids))
-        }
-        (Tail::IdPairs, _) => {
-            run(batch, module, resolved, traits, |words, _| words.len().is_multiple_of(2).then_some(0..words.len()))
-        }
-        (Tail::Other, _) => run(batch, module, resolved, traits, move |words, user| match fits(words) {
-            true => Some(Bits(!(u32::MAX << leading_ids.min(words.len())))),
-            false => known_ids(words, user).map(Bits),
-        }),
+    // The ids that every such instruction starts with need no inner loop.
+    match least.min(leading_ids) {
+        0 => with_first_ids::<0>(op, batch, module, resolved, traits, templates, enumerants),
+        1 => with_first_ids::<1>(op, batch, module, resolved, traits, templates, enumerants),
+        _ => with_first_ids::<2>(op, batch, module, resolved, traits, templates, enumerants),
     }
 }
 
-/// `ids` gives the places of the ids among operands that are well formed.
+#[inline(always)]
+fn with_first_ids<const FIRST: usize>(
+    op: Op,
+    batch: &[u32],
+    module: Tables,
+    resolved: &mut [u32],
+    traits: &mut [u8],
+    templates: &Templates,
+    enumerants: &mut Enumerants,
+) -> usize {
+    let &Shape { least, most, leading_ids, tail, .. } = op.shape();
+    let (least, most, leading_ids) = (usize::from(least), usize::from(most), usize::from(leading_ids));
+    let spare = most.checked_sub(least).map_or(0, |spare| spare + 1);
+    let fits = move |words: &[u32]| words.len().wrapping_sub(least) < spare;
+    match tail {
+        Tail::None if leading_ids == FIRST => {
+            run::<FIRST, _>(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..0))
+        }
+        Tail::None => run::<FIRST, _>(batch, module, resolved, traits, move |words, _| {
+            fits(words).then_some(FIRST..leading_ids.min(words.len()))
+        }),
+        Tail::String if leading_ids == FIRST => run::<FIRST, _>(batch, module, resolved, traits, move |words, _| {
+            let string = words.get(most..)?;
+            (string_words(string)? == string.len()).then_some(0..0)
+        }),
+        Tail::IdPairs => run::<0, _>(batch, module, resolved, traits, |words, _| {
+            words.len().is_multiple_of(2).then_some(0..words.len())
+        }),
+        Tail::String | Tail::Other => {
+            let mut last = (0, 0, 0);
+            run::<FIRST, _>(batch, module, resolved, traits, move |words, user| {
+                let ids = match words.get(most) {
+                    None if leading_ids == FIRST && fits(words) => 0,
+                    None => fits(words).then(|| !(u32::MAX << leading_ids.min(words.len())))?,
+                    Some(&word) if (words.len(), word) == (last.0, last.1) => last.2,
+                    // What follows the plain words must be like that of an earlier instruction.
+                    Some(&word) => {
+                        let template = templates.get(op, words.len(), word)?;
+                        template.enumerant.into_iter().for_each(|enumerant| enumerants.note(enumerant, user));
+                        last = (words.len(), word, template.ids);
+                        last.2
+                    }
+                };
+                Some(Bits(ids >> FIRST << FIRST))
+            })
+        }
+    }
+}
+
+/// For operands that are well formed, `further_ids` gives the places of the ids after the `FIRST`.
 #[inline(never)]
 #[expect(unsafe_code, reason = "GAIN")]
-fn run<Places: Iterator<Item = usize>>(
+fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
     batch: &[u32],
     Tables { words, records, definitions }: Tables,
     resolved: &mut [u32],
     operand_traits: &mut [u8],
-    mut ids: impl FnMut(&[u32], Id) -> Option<Places>,
+    mut further_ids: impl FnMut(&[u32], Id) -> Option<Places>,
 ) -> usize {
     let mut resolve = |id: Id| {
         // SAFETY: a batch lists recorded instructions, which lie within the words. The caller has cut `resolved` to
@@ -138,11 +157,15 @@ fn run<Places: Iterator<Item = usize>>(
             (record, words.get_unchecked(range.clone()), resolved.get_unchecked_mut(range), traits)
         };
         let mut user = User::new(id, record);
-        for at in ids(words, id)? {
+        let mut take = |at: usize| {
             let operand = *definitions.get(*words.get(at)? as usize).filter(|operand| operand.id.is_present())?;
             resolved[at] = operand.id.0;
             user.takes(operand, records);
-        }
+            Some(())
+        };
+        let mut further = further_ids(Some(words).filter(|words| words.len() >= FIRST)?, id)?;
+        (0..FIRST).try_for_each(&mut take)?;
+        further.try_for_each(take)?;
         *traits = user.traits as u8;
         Some(())
     };

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{Facts, Handle, List, int};
-use crate::analysis::{Block, Cfg, Construct, Constructs, FarUses, FunctionBlocks};
+use crate::analysis::{Block, Cfg, Construct, Constructs, FunctionBlocks};
 use crate::binary::Id;
 use crate::grammar::Op;
 
@@ -12,7 +12,6 @@ pub(super) struct ControlFlow {
     blocks: OnceCell<FunctionBlocks>,
     cfg: OnceCell<Cfg>,
     constructs: OnceCell<Constructs>,
-    far_uses: OnceCell<FarUses>,
 }
 
 impl Facts<'_> {
@@ -24,11 +23,6 @@ impl Facts<'_> {
     #[inline(always)]
     fn constructs(&self) -> &Constructs {
         self.control_flow.constructs.get_or_init(|| Constructs::new(self.module, self.cfg()))
-    }
-
-    #[inline(always)]
-    fn far_use_index(&self) -> &FarUses {
-        self.control_flow.far_uses.get_or_init(|| FarUses::new(self.module))
     }
 
     #[inline(always)]
@@ -115,21 +109,6 @@ impl Facts<'_> {
     #[inline(always)]
     pub fn structurally_post_dominates(&self, a: Id, b: Id) -> bool {
         self.cfg().structurally_post_dominates(self.node(a), self.node(b))
-    }
-
-    #[inline(always)]
-    pub fn far_uses(&self, b: Id) -> List<'_> {
-        List::of(self.far_use_index().in_block(self.node(b)))
-    }
-
-    #[inline(always)]
-    pub fn far_use_definition(&self, u: Handle) -> Id {
-        self.far_use_index().ends(u.0).1
-    }
-
-    #[inline(always)]
-    pub fn far_use_user(&self, u: Handle) -> Id {
-        self.far_use_index().ends(u.0).0
     }
 
     #[inline(always)]

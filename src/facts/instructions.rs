@@ -96,6 +96,16 @@ impl<'m> Facts<'m> {
     }
 
     #[inline(always)]
+    pub fn may_take_far_operand(&self, x: Id) -> bool {
+        self.operand_traits(x) & Traits::FAR != 0
+    }
+
+    #[inline(always)]
+    pub fn takes_function(&self, x: Id) -> bool {
+        self.operand_traits(x) & Traits::FUNCTION != 0
+    }
+
+    #[inline(always)]
     pub fn block(&self, x: Id) -> Id {
         self.record(x).block
     }

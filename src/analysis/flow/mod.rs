@@ -2,7 +2,6 @@
 
 mod blocks;
 mod constructs;
-mod far_uses;
 mod graph;
 #[cfg(test)]
 mod tests;
@@ -10,5 +9,4 @@ mod tree;
 
 pub(crate) use blocks::FunctionBlocks;
 pub use constructs::{Construct, ConstructKind, Constructs};
-pub use far_uses::FarUses;
 pub use graph::{Block, Cfg};
