@@ -32,7 +32,8 @@ impl Lists {
             total += *start;
             *start = total;
         }
-        let mut items = vec![0; pairs.len()];
+        // Any contents will do, and zeroed memory is slower to get.
+        let mut items = vec![1; pairs.len()];
         for &(list, item) in pairs.iter().rev() {
             starts[list as usize] -= 1;
             items[starts[list as usize] as usize] = item;

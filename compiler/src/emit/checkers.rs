@@ -147,18 +147,40 @@ impl Emitter<'_> {
         tests.extend(gates.iter().flat_map(Clause::expressions).map(|test| self.printer.print(test)));
         let gate = if tests.is_empty() { "true".to_owned() } else { tests.join(" && ") };
 
-        let mut checks = Vec::new();
+        // Checks that go through the same list share a loop, since the processor mispredicts the end of each.
+        let mut groups: Vec<(Option<&Expr>, String)> = Vec::new();
+        let (position, item) = (rule.slots, rule.slots + 1);
         for (check, evidence) in rule.checks.iter().zip(evidence) {
             let evidence = if is_costly(check) { evidence.beyond(&required).beyond(&known) } else { Evidence::NONE };
             let (mut tests, is_rarely_met) = (self.features.tests(&evidence), self.features.is_rarely_met(&evidence));
             tests.extend((check.strict.constant() == Some(1)).then(|| "f.runs_strict".to_owned()));
             self.printer.is_rare = is_rare || is_rarely_met;
+            let (list, names, clauses) = match &check.clauses[..] {
+                [Clause::For { position: at, item: own, list }, rest @ ..]
+                    if evidence.is_none() && matches!(list.node, Node::Fact(..) | Node::Local(_)) =>
+                {
+                    let at = at.map(|at| format!("let v{at} = v{position};")).unwrap_or_default();
+                    (Some(list), format!("{at} let v{own} = v{item};"), rest)
+                }
+                all => (None, String::new(), all),
+            };
             let fail = format!("if !{} {{ {on_failure} }}", self.printer.print(&check.require));
             let condition = if tests.is_empty() { String::new() } else { format!("if {} ", tests.join(" && ")) };
             let hint = if is_rarely_met { "rarely();" } else { "" };
-            checks.push(format!("{condition}{{ {hint} {} }}", self.printer.nest(&check.clauses, fail)));
+            let code = format!("{condition}{{ {hint} {names} {} }}\n", self.printer.nest(clauses, fail));
+            let mut is_same =
+                |other: &Expr| list.is_some_and(|own| self.printer.print(own) == self.printer.print(other));
+            match groups.iter_mut().find(|(other, _)| other.is_some_and(&mut is_same)) {
+                Some((_, shared)) => *shared += &code,
+                None => groups.push((list, code)),
+            }
         }
         self.printer.is_rare = is_rare;
+        let looped = |(list, code): (Option<&Expr>, String)| {
+            let clause = list.map(|list| Clause::For { position: Some(position), item, list: list.clone() });
+            self.printer.nest(clause.as_slice(), code)
+        };
+        let mut checks: Vec<String> = groups.into_iter().map(looped).collect();
         // The last bindings move down to the first check that needs them.
         let steering = clauses.iter().rposition(|clause| !matches!(clause, Clause::Let(..))).map_or(0, |at| at + 1);
         for binding in clauses[steering..].iter().rev() {

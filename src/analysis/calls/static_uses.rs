@@ -35,8 +35,8 @@ impl StaticUses {
         let mut uses = Self::default();
         let Some(Carriers { mut last_user, are_all_variables }) = Carriers::find(module, graph) else { return uses };
         uses.limit = last_user.len();
-        uses.direct = Lists::with_capacity(graph.count(), 16);
-        uses.users.reserve(16);
+        uses.direct = Lists::with_capacity(graph.count(), 32);
+        uses.users.reserve(32);
         let mut pending = Vec::new();
         let mut visit = |user: Id| uses.note_uses(module, user, &mut last_user, &mut pending);
         if are_all_variables {
@@ -58,8 +58,11 @@ impl StaticUses {
         let operands = |id: Id| &module.index.resolved[module.record(id).operand_range()];
         let function = Function::holding(module, user).0;
         let mut is_new = |used: u32| {
-            let last = last_user.get_mut(used as usize).filter(|last| **last < function);
-            last.map(|last| *last = function).is_some()
+            // Without a branch for the bounds, which could not be predicted.
+            let last = &mut last_user[(used as usize).min(last_user.len() - 1)];
+            let is_new = *last < function;
+            *last = function.max(*last);
+            is_new
         };
         for &operand in operands(user) {
             let mut next = Some(operand).filter(|&operand| is_new(operand));
@@ -170,7 +173,7 @@ impl StaticUses {
 
 /// The module-scope variables, and the declarations that refer to one.
 struct Carriers {
-    /// By [`Id`], for all declarations: the last function that used it. One that is no carrier is above them all.
+    /// By [`Id`], for all declarations and then one for all else: the last function that used it. One that is no carrier is above them all.
     last_user: Vec<u32>,
     are_all_variables: bool,
 }
@@ -180,7 +183,7 @@ impl Carriers {
         let end = graph.definition(graph.all().next()?).0;
         let variables = || VARIABLES.iter().flat_map(|&op| module.alike(op).iter().take_while(|&&id| id < end));
         let first = *variables().min()?;
-        let mut last_user = vec![u32::MAX; end as usize];
+        let mut last_user = vec![u32::MAX; end as usize + 1];
         variables().for_each(|&variable| last_user[variable as usize] = 0);
         let marked = module.taking(Traits::GLOBAL_VARIABLE).map(|user| user.0).take_while(|&user| user < end);
         let first_other = marked.filter(|&user| user > first).find(|&user| last_user[user as usize] != 0);
