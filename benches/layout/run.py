@@ -13,7 +13,10 @@ SCRIPT = """\
 /* Written by benches/layout/run.py. It keeps together the code that validates a valid module, so that a run maps few
    pages. A name that no longer matches only loses that gain. */
 SECTIONS {{
-  .rodata.embedded : {{ *(.rodata.*EMBEDDED_FILE*) }}
+  .rodata.seldom : {{
+    *(.rodata.*EMBEDDED_FILE*) *libencoding_rs-*:*(.rodata*) *libunicode_*:*(.rodata*) *libhtml_escape-*:*(.rodata*)
+    *libzmij-*:*(.rodata*) *libspirule_compiler-*:*(.rodata*) *libpest-*:*(.rodata*) *libm-*.a:*(.rodata*)
+  }}
   .text.usual : {{
     *crt1.o(.text*) *crtbegin*.o(.text*) *libm-*.a:*(.text*) *libc.a:dl-*.o(.text*) *libc.a:pthread_mutex_*.o(.text*)
     *libc.a:strcmp*.o(.text*)
@@ -65,7 +68,8 @@ def main() -> None:
     parsing = [each for each in patterns(functions(["--relax-block-layout", *calls[0]]), members) if each not in usual]
     # One pattern matches every instance of a generic function, and most of those never run.
     generic = [each for each in usual if re.search("4sort|reserve_rehash|SpecFromIter|call_once|Clone", each)]
-    parts = {"own": [each for each in usual if each not in generic], "generic": generic, "parsing": parsing}
+    ours = [objects + each[1:] for objects in ["*libspirule-*:*", "*/spirule-*.rcgu.o"] for each in generic]
+    parts = {"own": [each for each in usual if each not in generic], "generic": ours, "parsing": parsing}
     script = SCRIPT.format(**{name: "\n    ".join(lines) for name, lines in parts.items()})
     (ROOT / "src/cli/layout.ld").write_text(script)
 

@@ -212,11 +212,11 @@ impl Buffers {
         for enumerant in self.enumerants.all.drain(..) {
             self.enumerants.first_users[usize::from(enumerant.0)] = Id::ABSENT;
         }
+        refill(&mut self.resolved, words, 0);
+        refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1), Definition::NONE);
         self.records.clear();
         self.records.reserve(words / 3 + 1);
         self.records.push(Record::ABSENT);
-        refill(&mut self.resolved, words, 0);
-        refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1), Definition::NONE);
         self.sparse_definitions.clear();
         self.forward_types.clear();
         self.redefinitions.clear();
@@ -262,7 +262,7 @@ impl Buffers {
     /// Fills `by_op`, and settles the ordinals. Gives the number of types.
     #[inline(never)]
     pub(super) fn group_by_op(&mut self) -> usize {
-        refill(&mut self.operand_traits, self.records.len(), 0);
+        refill(&mut self.operand_traits, self.records.len().next_multiple_of(8), 0);
         self.by_op.resize(self.records.len() - 1, 0);
         let (ranges, by_op) = (&mut self.op_ranges, &mut self.by_op[..]);
         scatter(&self.records[1..], &mut ranges.0, by_op, &mut self.first_of_each_op);
