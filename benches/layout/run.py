@@ -67,7 +67,7 @@ def main() -> None:
     usual = patterns(set().union(*map(functions, calls)), members)
     parsing = [each for each in patterns(functions(["--relax-block-layout", *calls[0]]), members) if each not in usual]
     # One pattern matches every instance of a generic function, and most of those never run.
-    generic = [each for each in usual if re.search("4sort|reserve_rehash|SpecFromIter|call_once|Clone", each)]
+    generic = [each for each in usual if re.search("^(?!.*_R[A-Z]).*(4sort|rehash|SpecFromIter|call_once|Clone)", each)]
     ours = [objects + each[1:] for objects in ["*libspirule-*:*", "*/spirule-*.rcgu.o"] for each in generic]
     parts = {"own": [each for each in usual if each not in generic], "generic": ours, "parsing": parsing}
     script = SCRIPT.format(**{name: "\n    ".join(lines) for name, lines in parts.items()})

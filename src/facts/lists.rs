@@ -44,7 +44,7 @@ impl<'f, T: Scalar> Builder<'f, T> {
 
     #[inline(never)]
     fn grow(&mut self) {
-        const FIRST: usize = 32;
+        const FIRST: usize = 16;
         if self.words.is_empty() {
             self.words = self.arena.alloc([0; FIRST]);
         } else {

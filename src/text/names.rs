@@ -207,7 +207,7 @@ impl Namer {
         name.clear();
         match wanted.len() {
             0 => name.push('_'),
-            ..=LONGEST_NAME => match str::from_utf8(wanted) {
+            1..=LONGEST_NAME => match str::from_utf8(wanted) {
                 Ok(text) if is_name(wanted) => name.push_str(text),
                 _ => name.extend(wanted.iter().copied().map(name_character)),
             },

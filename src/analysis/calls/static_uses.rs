@@ -1,6 +1,7 @@
 //! The global variables that functions and entry points refer to.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use super::entry_points::Walk;
 use super::{CallGraph, EntryPoints, Function};
@@ -127,9 +128,17 @@ impl StaticUses {
             room.checked_sub(own.items().len().saturating_mul(entry_points.all().len()))?;
             return Some(if entry_points.all().is_empty() { Lists::default() } else { own });
         }
-        let roots: Vec<Function> = graph.all().filter(|&root| !entry_points.declared(root).is_empty()).collect();
+        let mut roots: Vec<Function> = graph.all().filter(|&root| !entry_points.declared(root).is_empty()).collect();
         let mut walk = Walk::new(graph);
         let (mut reached, mut used, mut pairs) = (Vec::new(), Vec::new(), Vec::new());
+        if roots.len() > u64::BITS as usize {
+            let few = self.few_variables(graph);
+            for root in roots.extract_if(.., |root| few[root.0 as usize].is_some()) {
+                let variables = few[root.0 as usize].as_deref().unwrap_or_default();
+                room = room.checked_sub(variables.len().saturating_mul(entry_points.declared(root).len()))?;
+                pairs.extend(variables.iter().map(|&variable| (root.0, variable)));
+            }
+        }
         let (mut component_bits, mut variable_bits) = (vec![0u64; graph.count()], vec![0u64; self.limit]);
         for batch in roots.chunks(u64::BITS as usize) {
             // A lone entry point reaches everything that is walked, so it can do without the components.
@@ -168,6 +177,27 @@ impl StaticUses {
             }
         }
         Some(Lists::group(graph.count(), &pairs))
+    }
+
+    /// By function: the variables of its call tree in ascending order, if they are few and it reaches no recursion.
+    fn few_variables(&self, graph: &CallGraph) -> Vec<Option<Rc<[u32]>>> {
+        const FEW: usize = 64;
+        let (components, mut few) = (&graph.components().of, vec![None::<Rc<[u32]>>; graph.count()]);
+        let mut callees_first: Vec<u32> = graph.all().map(|function| function.0).collect();
+        callees_first.sort_unstable_by_key(|&function| std::cmp::Reverse(components[function as usize]));
+        for function in callees_first {
+            let inner: Option<Vec<&Rc<[u32]>>> =
+                graph.callees(function).iter().map(|&callee| few[callee as usize].as_ref()).collect();
+            few[function as usize] = inner.and_then(|inner| {
+                let mut all = self.direct.get(function).to_vec();
+                inner.iter().for_each(|variables| all.extend_from_slice(variables));
+                all.sort_unstable();
+                all.dedup();
+                let same = inner.into_iter().find(|variables| variables.len() == all.len()).cloned();
+                same.or_else(|| (all.len() <= FEW).then(|| all.into()))
+            });
+        }
+        few
     }
 }
 

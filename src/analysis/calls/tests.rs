@@ -24,10 +24,13 @@ fn reach(calls: &[Vec<usize>], roots: &[usize]) -> BTreeSet<usize> {
 fn reach_recursion_and_uses_follow_their_definitions() {
     let mut random = Random(3);
     for round in 0..200 {
-        // Some rounds have more entry points than one batch takes.
-        let count = if round % 40 == 0 { 150 } else { 1 + random.below(10) };
+        // Some rounds have more entry points than one batch takes, with or without recursion.
+        let count = if round % 40 == 0 { 250 } else { 1 + random.below(10) };
         let mut some = |limit| -> Vec<usize> { (0..random.below(3)).map(|_| random.below(limit)).collect() };
-        let calls: Vec<_> = (0..count).map(|_| some(count)).collect();
+        let mut calls: Vec<_> = (0..count).map(|_| some(count)).collect();
+        if round % 80 == 0 {
+            (0..count).for_each(|own| calls[own].retain(|&callee| callee > own));
+        }
         let loads: Vec<_> = (0..count).map(|_| some(6)).collect();
         let entries: Vec<_> = (0..random.below(count + 1)).map(|_| (random.below(3), random.below(count))).collect();
         let mut words = Words::new();
