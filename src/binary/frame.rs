@@ -144,35 +144,28 @@ fn usual(
 ) -> usize {
     let Some(last_start) = words.len().checked_sub(4) else { return start };
     let head_at = |start: usize| words.get(start..).filter(|_| start <= last_start)?.first_chunk::<4>();
-    let mut next = Id(records.len() as u32);
-    let mut slots = records.spare_capacity_mut().iter_mut();
-    'blocks: loop {
+    let next = |records: &Vec<Record>| (records.len() != records.capacity()).then_some(Id(records.len() as u32));
+    loop {
         let outer = *scope;
-        let (slot, head) = loop {
-            let (Some(slot), Some(head)) = (slots.next(), head_at(start)) else { break 'blocks };
-            let Some(frame) = FRAMES.get((head[0] & 0xffff) as usize) else { break 'blocks };
+        let (id, head) = loop {
+            let (Some(id), Some(head)) = (next(records), head_at(start)) else { return start };
+            let Some(frame) = FRAMES.get((head[0] & 0xffff) as usize) else { return start };
             let length = (head[0] >> 16) as usize;
             if (length as u32) < frame.shortest_usual || start + length > last_start {
-                break (slot, head);
+                break (id, head);
             }
-            let Some(result_type) = frame.try_define(next, head, outer, definitions) else { break 'blocks };
-            slot.write(frame.record(start, length, result_type, outer, counts));
-            (start, next.0) = (start + length, next.0 + 1);
+            let Some(result_type) = frame.try_define(id, head, outer, definitions) else { return start };
+            records.push(frame.record(start, length, result_type, outer, counts));
+            start += length;
         };
-        let (label, inner) = (const { Frame::of(Op::Label) }, outer.in_block(next));
+        let (label, inner) = (const { Frame::of(Op::Label) }, outer.in_block(id));
         let is_label = head[0] >> 16 == 2 && Op::from_number(head[0] & 0xffff) == Some(Op::Label);
-        if !is_label || label.try_define(next, head, inner, definitions).is_none() {
-            break;
+        if !is_label || label.try_define(id, head, inner, definitions).is_none() {
+            return start;
         }
-        slot.write(label.record(start, 2, Id::ABSENT, inner, counts));
-        (start, next.0, *scope) = (start + 2, next.0 + 1, inner);
+        records.push(label.record(start, 2, Id::ABSENT, inner, counts));
+        (start, *scope) = (start + 2, inner);
     }
-    #[expect(unsafe_code, reason = "GAIN")]
-    // SAFETY: `next` moved on once for each slot that was written, and those were taken in order.
-    unsafe {
-        records.set_len(next.0 as usize);
-    }
-    start
 }
 
 struct Framer<'a> {

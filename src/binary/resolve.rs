@@ -75,12 +75,11 @@ fn usual(
     batch: &[u32],
     module: Tables,
     resolved: &mut [u32],
-    operand_traits: &mut [u8],
+    traits: &mut [u8],
     templates: &Templates,
     enumerants: &mut Enumerants,
 ) -> usize {
     let &Shape { least, leading_ids, .. } = op.shape();
-    let (resolved, traits) = (&mut resolved[..module.words.len()], &mut operand_traits[..module.records.len()]);
     // The ids that every such instruction starts with need no inner loop.
     match least.min(leading_ids) {
         0 => with_first_ids::<0>(op, batch, module, resolved, traits, templates, enumerants),
@@ -140,7 +139,6 @@ fn with_first_ids<const FIRST: usize>(
 
 /// For operands that are well formed, `further_ids` gives the places of the ids after the `FIRST`.
 #[inline(never)]
-#[expect(unsafe_code, reason = "GAIN")]
 fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
     batch: &[u32],
     Tables { words, records, definitions }: Tables,
@@ -148,14 +146,11 @@ fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
     operand_traits: &mut [u8],
     mut further_ids: impl FnMut(&[u32], Id) -> Option<Places>,
 ) -> usize {
+    // With equal lengths, one bounds test serves for two arrays.
+    let (resolved, operand_traits) = (&mut resolved[..words.len()], &mut operand_traits[..records.len()]);
     let mut resolve = |id: Id| {
-        // SAFETY: a batch lists recorded instructions, which lie within the words. The caller has cut `resolved` to
-        // the length of the words, and `operand_traits` to that of the records.
-        let (record, words, resolved, traits) = unsafe {
-            let record = records.get_unchecked(id.0 as usize);
-            let (range, traits) = (record.operand_range(), operand_traits.get_unchecked_mut(id.0 as usize));
-            (record, words.get_unchecked(range.clone()), resolved.get_unchecked_mut(range), traits)
-        };
+        let record = &records[id.0 as usize];
+        let (words, resolved) = (&words[record.operand_range()], &mut resolved[record.operand_range()]);
         let mut user = User::new(id, record);
         let mut take = |at: usize| {
             let operand = *definitions.get(*words.get(at)? as usize).filter(|operand| operand.id.is_present())?;
@@ -166,7 +161,7 @@ fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
         let mut further = further_ids(Some(words).filter(|words| words.len() >= FIRST)?, id)?;
         (0..FIRST).try_for_each(&mut take)?;
         further.try_for_each(take)?;
-        *traits = user.traits as u8;
+        operand_traits[id.0 as usize] = user.traits as u8;
         Some(())
     };
     batch.iter().position(|&user| resolve(Id(user)).is_none()).unwrap_or(batch.len())
