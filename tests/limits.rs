@@ -128,3 +128,13 @@ fn deep_modules_need_no_deep_stack() {
     let report = validate(Options::default(), &text.replace("%null %c0", "%one %c0")).unwrap();
     assert_eq!(report.errors().count(), 1);
 }
+
+#[test]
+fn of_many_undecodable_instructions_the_earliest_are_reported() {
+    // Two operations in turn, each with a word too many. The decoder goes through one operation at a time.
+    let instructions = [[2 << 16 | 253, 0], [2 << 16 | 252, 0]].repeat(30_000);
+    let words = [&[0x0723_0203, 0x1_0000, 0, 1, 0], instructions.as_flattened()].concat();
+    let module = spirule::binary::Module::decode(&words);
+    let reported: Vec<usize> = module.errors().iter().filter_map(|error| error.instruction).collect();
+    assert_eq!(reported, Vec::from_iter(0..10_000));
+}

@@ -4,89 +4,14 @@ use std::ops::{Index, IndexMut};
 
 use hashbrown::HashMap;
 
-use super::Id;
 use super::decode::HEADER_WORDS;
 use super::templates::Templates;
+use super::{Definition, Id, Record};
 use crate::grammar::{Enumerant, ExtendedSet, Op};
 
 /// Ids up to this many times the number of words are indexed by an array, and the rest by a hash table. A tiny
 /// module with huge ids then stays cheap.
 const DENSE_IDS_PER_WORD: usize = 2;
-
-/// What the decoder knows about one instruction, or about one id that nothing defines.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub(crate) struct Record {
-    /// Where its operands start in the module.
-    pub operands: u32,
-    /// How many words they take.
-    pub length: u16,
-    pub op: Op,
-    pub result_type: Id,
-    /// Counts the instructions of its operation from 1, to index their analyses. Functions and graphs are counted
-    /// together. So are all types, which hold the complement of their count.
-    pub ordinal: u32,
-    /// The last OpLabel of the same function, up to and including this instruction.
-    pub block: Id,
-    /// The OpFunction or OpGraphARM that is open, up to and including its end.
-    pub function: Id,
-}
-
-impl Record {
-    pub const ABSENT: Self = Self {
-        operands: 0,
-        length: 0,
-        op: Op::Absent,
-        result_type: Id::ABSENT,
-        ordinal: 0,
-        block: Id::ABSENT,
-        function: Id::ABSENT,
-    };
-
-    #[inline]
-    pub fn operand_range(&self) -> std::ops::Range<usize> {
-        self.operands as usize..self.operands as usize + usize::from(self.length)
-    }
-
-    /// Counts types from 1, in no particular order. For all else it is above the number of types.
-    #[inline(always)]
-    pub fn type_ordinal(&self) -> usize {
-        !self.ordinal as usize
-    }
-}
-
-/// Bits that say what an instruction's operands are like, so that rules and analyses can skip most instructions.
-pub(crate) struct Traits;
-
-impl Traits {
-    /// It may be neither a function, nor a label of the user's function, nor sure to dominate the user.
-    pub const FAR: u8 = 1;
-    /// It has no type, comes from a non-semantic set, or is not defined yet.
-    pub const NOT_A_VALUE: u8 = 2;
-    /// It is a pointer or a pointer type, or is not defined yet.
-    pub const POINTER: u8 = 4;
-    pub const GLOBAL_VARIABLE: u8 = 8;
-    /// Or a graph.
-    pub const FUNCTION: u8 = 16;
-    pub const LABEL: u8 = 32;
-}
-
-/// The instruction that defines a result id.
-#[derive(Clone, Copy)]
-#[repr(C, align(8))]
-pub(crate) struct Definition {
-    pub id: Id,
-    /// The [`Traits`] that it gives to its users, and in the top two bits how far it is sure to dominate them.
-    pub(super) traits: u32,
-}
-
-impl Definition {
-    pub(super) const NONE: Self = Self { id: Id::ABSENT, traits: 0 };
-    pub(super) const REACH: u32 = 3 << 30;
-    pub(super) const REACHES_BLOCK: u32 = 0;
-    pub(super) const REACHES_FUNCTION: u32 = 1 << 30;
-    pub(super) const REACHES_MODULE: u32 = 2 << 30;
-}
 
 /// An id that is used and never defined.
 pub(crate) struct Undefined {
@@ -158,7 +83,7 @@ impl<T> IndexMut<Op> for ByOp<T> {
 pub(crate) struct Buffers {
     /// By [`Id`]: the absent record, the instructions, then one record for each of `undefined`.
     pub records: Vec<Record>,
-    /// By [`Id`]: each of the [`Traits`] that an operand has. The length is a multiple of 8.
+    /// By [`Id`]: each of the [`Traits`](super::Traits) that an operand has. The length is a multiple of 8.
     pub operand_traits: Vec<u8>,
     /// Beside each word: the [`Id`] that it refers to, or 0 if it is a result type or refers to none.
     pub resolved: Vec<u32>,

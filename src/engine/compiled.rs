@@ -11,7 +11,7 @@ mod generated {
 
     use spirule_compiler::ir::{Arithmetic, Comparison};
 
-    use super::super::evaluate::{least, range};
+    use super::super::loops::{least, range};
     use super::{Failures, Memo, is_in_set, present, rarely};
     use crate::binary::Id;
     use crate::facts::{Facts, Handle, Keyed, List, Scalar};

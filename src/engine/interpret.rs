@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Span, Style, Subject, Ty};
 
 use super::allowance::Allowance;
-use super::evaluate::Value;
+use super::value::Value;
 use super::{Failures, MAX_DIAGNOSTICS, Memo, Selection, Wording};
 use crate::binary::Id;
 use crate::facts::{Facts, Handle, List};

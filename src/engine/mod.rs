@@ -8,11 +8,13 @@ mod cascade;
 mod compiled;
 mod evaluate;
 mod interpret;
+mod loops;
 mod memo;
 mod presence;
 mod rules;
 mod selection;
 mod trace;
+mod value;
 mod wording;
 
 use spirule_compiler::ir::Subject;

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use spirule_compiler::ir::{ABSENT, Catalog, Style, Ty};
 
-use super::evaluate::Value;
+use super::value::Value;
 use crate::binary::{Id, Module};
 use crate::facts::{Facts, Handle, List, enumerant_of};
 use crate::grammar::{Category, Form, Kind, Op};

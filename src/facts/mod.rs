@@ -1,9 +1,10 @@
-//! What rules can ask about a module. Each file here implements the file of the same name in facts/.
+//! What rules can ask about a module. Each file in facts/ is implemented by the one of its name here.
 //!
 //! A fact computes and never judges, accepts absent and ill-formed arguments, and does its work on first demand.
 
 mod calls;
 mod control_flow;
+mod decoration_index;
 mod decorations;
 mod instructions;
 mod lists;
@@ -42,7 +43,7 @@ pub(crate) struct Facts<'m> {
 
     capabilities: module::Declared,
     extensions: module::Declared,
-    decorations: decorations::IndexedDecorations<'m>,
+    decorations: decoration_index::IndexedDecorations<'m>,
     calls: calls::Calls,
     control_flow: control_flow::ControlFlow,
     /// Without and with implicit users.
@@ -65,7 +66,7 @@ impl<'m> Facts<'m> {
             resolved: &module.index.resolved,
             capabilities: module::Declared::capabilities(module),
             extensions: module::Declared::extensions(module),
-            decorations: decorations::IndexedDecorations::new(module, arena),
+            decorations: decoration_index::IndexedDecorations::new(module, arena),
             calls: calls::Calls::default(),
             control_flow: control_flow::ControlFlow::default(),
             uses: Default::default(),

@@ -6,6 +6,7 @@ mod evidence;
 mod expression;
 mod fact_calls;
 mod preconditions;
+mod rule;
 mod specialize;
 mod tables;
 
