@@ -87,13 +87,13 @@ fn the_column_is_right_far_along_a_line() {
 #[test]
 fn a_mark_lies_under_its_text_after_wide_characters_and_on_a_long_line() {
     let marked = |before: &str, after: &str| {
-        let line = format!("{before}%pair = OpConstantComposite %vec2 %one{after}");
-        let run = Folder::new().pipe("val", format!("{HEADER}{CONSTANTS}{line}\n").as_bytes());
+        let line = format!("{before}%f = OpTypeFloat 32 %pair = OpConstantTrue %f{after}");
+        let run = Folder::new().pipe("val", format!("{HEADER}{line}\n").as_bytes());
         let mut lines = run.err.lines().skip_while(|line| !line.contains("%pair ="));
         [lines.next(), lines.next()].map(|line| line.unwrap().split_once("| ").unwrap().1.to_owned())
     };
-    let [_, mark] = marked("%s = OpTypeOpaque \"\u{4e2d}\u{6587}\" ", "");
-    assert_eq!(mark, format!("{}{}", " ".repeat(25), "^".repeat(38)));
+    let [_, mark] = marked("OpName %f \"\u{4e2d}\u{6587}\" ", "");
+    assert_eq!(mark, format!("{}{}", " ".repeat(37), "^".repeat(25)));
     let [text, mark] = marked(&" ".repeat(150), &format!(" ; {}", "\u{e9}".repeat(100)));
     assert!(text.starts_with("...") && text.ends_with("...") && text.len() < 145, "{text}");
     assert_eq!(mark.find('^'), text.find("%pair"));

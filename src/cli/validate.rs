@@ -22,7 +22,7 @@ const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
 /// Results are printed after this many files for each thread, which keeps them in order and bounds their memory.
 const FILES_PER_ROUND: usize = 256;
 
-/// So many files touch enough memory to repay a huge page.
+/// So many files for each thread touch enough memory to repay a huge page.
 const FILES_FOR_HUGE_PAGES: usize = 16;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
@@ -104,11 +104,15 @@ pub fn run(arguments: Arguments) -> Outcome {
             arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(count)
         }
     };
-    if files.len() >= FILES_FOR_HUGE_PAGES {
-        super::huge_pages::prepare(usize::MAX);
-    }
-    let pool =
-        (jobs > 1).then(|| rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().build()).transpose();
+    let has_many = files.len() / jobs >= FILES_FOR_HUGE_PAGES;
+    let prepare = move |_thread| {
+        if has_many {
+            super::huge_pages::prepare(usize::MAX)
+        }
+    };
+    prepare(0);
+    let builder = || rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().start_handler(prepare);
+    let pool = (jobs > 1).then(|| builder().build()).transpose();
     let pool = pool.map_err(|error| Failure::CouldNotRun(format!("cannot start {jobs} threads: {error}")))?;
     let progress = (files.len() > 1 && !arguments.quiet && io::IsTerminal::is_terminal(&io::stderr())).then(|| {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules")
