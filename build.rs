@@ -31,7 +31,7 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(out.join("checkers.rs"), emit::checkers(&grammar, &compiled, &sources))?;
     fs::write(out.join("fact_calls.rs"), emit::fact_calls(&compiled.facts))?;
     fs::write(out.join("program.bin"), compiled.program.to_bytes())?;
-    let inputs = spirule_compiler::inputs::Inputs { grammar: grammar_files, facts, rules }.to_bytes();
+    let inputs = spirule_compiler::inputs::Inputs { grammar, overlay: grammar_files.overlay, facts, rules }.to_bytes();
     fs::write(out.join("inputs.bin"), &inputs)?;
 
     // All that decides a verdict, for the cache's UUID. The command line only passes on words and options.

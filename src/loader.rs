@@ -33,7 +33,7 @@ pub struct RuleSources {
 impl RuleSources {
     /// Reads the folders in order.
     pub fn with_folders(folders: &[PathBuf]) -> Result<Self, SetupError> {
-        let Inputs { grammar, facts, mut rules } = built_in_inputs();
+        let Inputs { grammar, facts, mut rules, .. } = built_in_inputs();
         let (built_in, mut extends_built_in) = (rules.len(), true);
         for folder in folders {
             let files = RuleFile::read_folder(folder)
@@ -54,7 +54,6 @@ impl RuleSources {
                 }
             }
         }
-        let grammar = Grammar::load(&grammar).map_err(SetupError)?;
         let sources = Sources::new(facts.iter().chain(&rules));
         let added_from = sources.files().nth(facts.len() + built_in).map(|file| sources.span(file));
         Ok(Self { grammar, sources, extends_built_in, added_from })

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::grammar::GrammarFiles;
+use crate::grammar::Grammar;
 use crate::source::RuleFile;
 
 #[derive(Serialize, Deserialize)]
 pub struct Inputs {
-    pub grammar: GrammarFiles,
+    pub grammar: Grammar,
+    /// The text of the overlay that it was read with.
+    pub overlay: String,
     /// The declarations of what Rust provides, which no folder can replace.
     pub facts: Vec<RuleFile>,
     pub rules: Vec<RuleFile>,
@@ -15,7 +17,7 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("the inputs are plain text")
+        postcard::to_allocvec(self).expect("the inputs are plain data")
     }
 
     /// Reads what [`Inputs::to_bytes`] wrote in the same build.

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use spirule_compiler::ir::{ABSENT, CacheKey, Def, Expr, Node, Repr, Slot, Ty};
+use spirule_compiler::ir::{ABSENT, CacheKey, Comparison, Def, Expr, Node, Repr, Slot, Ty};
 
 use super::value::{Held, Value};
 use super::{Interpreter, Memo};
@@ -24,7 +24,7 @@ impl<'f> Interpreter<'f, '_> {
             // Most expressions are leaves, which are not worth a call.
             Node::Constant(value) => Value::Scalar(value).get(),
             Node::Local(slot) => match &self.stack[self.frame + usize::from(slot)] {
-                Value::Pending(_) => self.compute(expr),
+                Value::Pending(_) => self.compute_other(expr),
                 value => value.get(),
             },
             _ => self.compute(expr),
@@ -65,48 +65,67 @@ impl<'f> Interpreter<'f, '_> {
         start
     }
 
-    /// Has the commonest kinds of expression alone, which keeps its frame small.
-    #[inline(never)]
+    /// Each place that needs a value chooses the function for it, which the processor then predicts by that place.
+    #[inline(always)]
     fn compute<T: Held<'f>>(&mut self, expr: &'f Expr) -> T {
         let number = match &expr.node {
-            Node::Fact(fact, arguments) => {
-                let Some(on_numbers) = FACTS_ON_NUMBERS[usize::from(*fact)] else { return self.fact(*fact, arguments) };
-                let mut argument = |at: usize| arguments.get(at).map_or(0, |argument| self.value(argument));
-                let (first, second, third) = (argument(0), argument(1), argument(2));
-                on_numbers(self.facts, first, second, third)
-            }
+            Node::Fact(fact, arguments) => match (FACTS_ON_NUMBERS[usize::from(*fact)], &arguments[..]) {
+                (Some(on_numbers), [only]) => self.unary_fact(on_numbers, only),
+                (Some(on_numbers), _) => self.numeric_fact(on_numbers, arguments),
+                (None, _) => return self.fact(*fact, arguments),
+            },
             Node::Call(def, arguments) => return self.call(*def, arguments),
-            Node::Not(inner) => (!self.value::<bool>(inner)).into(),
-            Node::And(all) => all.iter().all(|each| self.value(each)).into(),
-            Node::Or(all) => all.iter().any(|each| self.value(each)).into(),
-            Node::If(parts) => {
-                let chosen = if self.value(&parts[0]) { &parts[1] } else { &parts[2] };
-                return self.value(chosen);
-            }
-            Node::Let(slot, parts) => {
-                let value = self.evaluate(&parts[0]);
-                self.set(*slot, value);
-                return self.value(&parts[1]);
-            }
-            Node::Has(inner) if inner.ty.repr() != Repr::List => {
-                (self.value::<i64>(inner) != skipped(inner.ty.repr())).into()
-            }
-            Node::Compare(comparison, sides) => {
-                comparison.holds(self.value(&sides[0]), self.value(&sides[1]), skipped(sides[0].ty.repr())).into()
-            }
-            Node::InOps(of, set) => {
-                let value: i64 = self.value(of);
-                let op = if matches!(of.ty, Ty::Opcode) { value as u16 } else { self.facts.op(Id::from_raw(value)) };
-                self.program.op_sets[*set as usize].contains(op.into()).into()
-            }
-            Node::Among(of, groups) => {
-                let value: i64 = self.value(of);
-
-                groups.iter().position(|group| group.contains(&value)).map_or(0, |at| at as i64 + 1)
-            }
+            Node::If(parts) => return self.choose(parts),
+            Node::Let(slot, parts) => return self.bind(*slot, parts),
+            Node::Not(inner) => self.is_each(std::slice::from_ref(inner), false).into(),
+            Node::And(all) => self.is_each(all, true).into(),
+            Node::Or(all) => (!self.is_each(all, false)).into(),
+            Node::Compare(comparison, sides) => self.compare(*comparison, sides).into(),
+            Node::InOps(of, set) => self.is_in_ops(of, *set).into(),
             _ => return self.compute_other(expr),
         };
         Value::Scalar(number).get()
+    }
+
+    #[inline(never)]
+    fn unary_fact(&mut self, on_numbers: OnNumbers, only: &'f Expr) -> i64 {
+        on_numbers(self.facts, self.value(only), 0, 0)
+    }
+
+    #[inline(never)]
+    fn numeric_fact(&mut self, on_numbers: OnNumbers, arguments: &'f [Expr]) -> i64 {
+        let mut values = [0; 3];
+        values.iter_mut().zip(arguments).for_each(|(value, argument)| *value = self.value(argument));
+        on_numbers(self.facts, values[0], values[1], values[2])
+    }
+
+    #[inline(never)]
+    fn choose<T: Held<'f>>(&mut self, [test, then, otherwise]: &'f [Expr; 3]) -> T {
+        if self.value(test) { self.value(then) } else { self.value(otherwise) }
+    }
+
+    #[inline(never)]
+    fn bind<T: Held<'f>>(&mut self, slot: Slot, [value, body]: &'f [Expr; 2]) -> T {
+        let value = self.evaluate(value);
+        self.set(slot, value);
+        self.value(body)
+    }
+
+    #[inline(never)]
+    fn is_each(&mut self, all: &'f [Expr], truth: bool) -> bool {
+        all.iter().all(|each| self.value::<bool>(each) == truth)
+    }
+
+    #[inline(never)]
+    fn compare(&mut self, comparison: Comparison, [left, right]: &'f [Expr; 2]) -> bool {
+        comparison.holds(self.value(left), self.value(right), skipped(left.ty.repr()))
+    }
+
+    #[inline(never)]
+    fn is_in_ops(&mut self, of: &'f Expr, set: u32) -> bool {
+        let value: i64 = self.value(of);
+        let op = if matches!(of.ty, Ty::Opcode) { value as u16 } else { self.facts.op(Id::from_raw(value)) };
+        self.program.op_sets[set as usize].contains(op.into())
     }
 
     #[inline(never)]
@@ -122,7 +141,12 @@ impl<'f> Interpreter<'f, '_> {
                 }
                 value => value,
             },
-            Node::Has(list) => Value::of(!self.value::<List>(list).is_empty()),
+            Node::Has(list) if list.ty.repr() == Repr::List => Value::of(!self.value::<List>(list).is_empty()),
+            Node::Has(inner) => Value::of(self.value::<i64>(inner) != skipped(inner.ty.repr())),
+            Node::Among(of, groups) => {
+                let value: i64 = self.value(of);
+                Value::of(groups.iter().position(|group| group.contains(&value)).map_or(0, |at| at as i64 + 1))
+            }
             Node::Arithmetic(operator, sides) => {
                 Value::of(operator.apply(self.value(&sides[0]), self.value(&sides[1])))
             }

@@ -10,24 +10,26 @@ const MAX_EXPRESSIONS: usize = 20_000;
 const MAX_DEFS: usize = 10_000;
 
 /// Each clause runs inside those before it, and a binding inside whatever first reads it.
-fn depth_of_clauses(clauses: &mut [Clause]) -> usize {
-    clauses.iter_mut().map(|clause| clause.expressions_mut().map(depth).max().unwrap_or(0)).sum()
+fn depth_of_clauses(clauses: &[Clause]) -> usize {
+    clauses.iter().map(|clause| clause.expressions().map(depth).max().unwrap_or(0)).sum()
 }
 
-fn depth(expr: &mut Expr) -> usize {
-    1 + match &mut expr.node {
-        Node::Loop(_, clauses, body) => depth_of_clauses(clauses) + depth(body),
-        _ => expr.children_mut().into_iter().map(depth).max().unwrap_or(0),
+fn depth(expr: &Expr) -> usize {
+    let mut deepest = 0;
+    match &expr.node {
+        Node::Loop(_, clauses, body) => deepest = depth_of_clauses(clauses) + depth(body),
+        _ => expr.for_each_child(&mut |child| deepest = depth(child).max(deepest)),
     }
+    1 + deepest
 }
 
-fn depth_of_rule(rule: &mut Rule) -> usize {
-    let checks = rule.checks.iter_mut().map(|check| {
-        let others = [&mut check.help, &mut check.vuid, &mut check.at, &mut check.poisons].into_iter().flatten();
-        let parts = [&mut check.require, &mut check.message, &mut check.strict].into_iter().chain(others);
-        depth_of_clauses(&mut check.clauses) + parts.chain(&mut check.see).map(depth).max().unwrap_or(0)
+fn depth_of_rule(rule: &Rule) -> usize {
+    let checks = rule.checks.iter().map(|check| {
+        let others = [&check.help, &check.vuid, &check.at, &check.poisons].into_iter().flatten();
+        let parts = [&check.require, &check.message, &check.strict].into_iter().chain(others);
+        depth_of_clauses(&check.clauses) + parts.chain(&check.see).map(depth).max().unwrap_or(0)
     });
-    checks.max().unwrap_or(0) + depth_of_clauses(&mut rule.clauses)
+    checks.max().unwrap_or(0) + depth_of_clauses(&rule.clauses)
 }
 
 impl Checker<'_> {
@@ -42,12 +44,12 @@ impl Checker<'_> {
             .help("move a part of it into a `Def`"))
     }
 
-    pub(super) fn check_limits(&mut self) -> Checked<()> {
+    pub(super) fn check_limits(&self) -> Checked<()> {
         if let Some(def) = self.defs.get(MAX_DEFS) {
             return Err(Mistake::new(def.span, format!("the rule files have more than {MAX_DEFS} definitions")));
         }
-        let defs = self.defs.iter_mut().map(|def| (depth(&mut def.body), def.span));
-        let rules = self.rules.iter_mut().map(|rule| (depth_of_rule(rule), rule.span));
+        let defs = self.defs.iter().map(|def| (depth(&def.body), def.span));
+        let rules = self.rules.iter().map(|rule| (depth_of_rule(rule), rule.span));
         defs.chain(rules).find(|&(depth, _)| depth > MAX_DEPTH).map_or(Ok(()), |(_, span)| Err(too_deep(span)))
     }
 }

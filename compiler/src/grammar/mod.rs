@@ -6,12 +6,15 @@ mod overlay;
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 pub use overlay::snake_case;
 
 /// Positions in [`Grammar::ops`] that stand for no instruction of the grammar.
 pub const ABSENT_OP: usize = 0;
 pub const UNDEFINED_OP: usize = 1;
 
+#[derive(Serialize, Deserialize)]
 pub struct Grammar {
     /// The newest SPIR-V version, as a header spells it.
     pub version: u32,
@@ -21,7 +24,7 @@ pub struct Grammar {
     pub sets: Vec<ExtendedSet>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Op {
     /// The name and its aliases, as assembly spells them.
     pub names: Vec<String>,
@@ -35,7 +38,7 @@ pub struct Op {
     pub needs: Needs,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Form {
     /// Stands for an absent or undefined id.
     Placeholder,
@@ -45,7 +48,7 @@ pub enum Form {
     Extended(usize),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Operand {
     /// What rules call it: one name, or two for a pair.
     pub names: Vec<String>,
@@ -53,7 +56,7 @@ pub struct Operand {
     pub quantifier: Quantifier,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Quantifier {
     One,
     Optional,
@@ -61,7 +64,7 @@ pub enum Quantifier {
 }
 
 /// What a module must have to use an opcode or enumerant.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Needs {
     pub capabilities: Vec<String>,
     pub extensions: Vec<String>,
@@ -70,6 +73,7 @@ pub struct Needs {
     pub last_version: Option<u32>,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct Kind {
     pub name: String,
     pub category: Category,
@@ -77,7 +81,7 @@ pub struct Kind {
     pub enumerants: Vec<Enumerant>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Category {
     Id,
     /// A number of one word.
@@ -90,7 +94,7 @@ pub enum Category {
     Pair(usize, usize),
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Enumerant {
     pub names: Vec<String>,
     pub value: u32,
@@ -98,6 +102,7 @@ pub struct Enumerant {
     pub needs: Needs,
 }
 
+#[derive(Serialize, Deserialize)]
 pub struct ExtendedSet {
     pub name: String,
     /// The string of OpExtInstImport, where a final `*` stands for any ending.
@@ -107,7 +112,6 @@ pub struct ExtendedSet {
 }
 
 /// The text of a grammar folder.
-#[derive(serde::Serialize, serde::Deserialize)]
 pub struct GrammarFiles {
     /// Each `*.grammar.json` as its name and contents, sorted by name.
     pub json: Vec<(String, String)>,

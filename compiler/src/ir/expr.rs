@@ -287,6 +287,11 @@ impl Expr {
     /// Visits this expression and all that are inside it, but not the definitions that it calls.
     pub fn walk<'e>(&'e self, visit: &mut impl FnMut(&'e Self)) {
         visit(self);
+        self.for_each_child(&mut |child| child.walk(visit));
+    }
+
+    /// Visits the expressions directly inside this one.
+    pub fn for_each_child<'e>(&'e self, visit: &mut impl FnMut(&'e Self)) {
         let children: &[Self] = match &self.node {
             Node::Constant(_) | Node::Words(_) | Node::Local(_) => &[],
             Node::Fact(_, all) | Node::Call(_, all) | Node::And(all) | Node::Or(all) => all,
@@ -297,12 +302,12 @@ impl Expr {
             Node::If(three) => &three[..],
             Node::Let(_, two) | Node::Compare(_, two) | Node::Arithmetic(_, two) | Node::At(two) => &two[..],
             Node::Loop(_, clauses, body) => {
-                clauses.iter().flat_map(Clause::expressions).for_each(|each| each.walk(visit));
+                clauses.iter().flat_map(Clause::expressions).for_each(&mut *visit);
                 std::slice::from_ref(body)
             }
-            Node::Format(parts) => return parts.iter().for_each(|(part, _)| part.walk(visit)),
+            Node::Format(parts) => return parts.iter().for_each(|(part, _)| visit(part)),
         };
-        children.iter().for_each(|child| child.walk(visit));
+        children.iter().for_each(visit);
     }
 
     /// The expressions directly inside this one.
