@@ -107,8 +107,17 @@ pub(crate) struct Buffers {
     pub(super) templates: Templates,
 }
 
-fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
+/// `reserve` would copy the old contents.
+fn clear_for<T>(buffer: &mut Vec<T>, length: usize) {
     buffer.clear();
+    if buffer.capacity() < length {
+        buffer.shrink_to_fit();
+        buffer.reserve_exact(length);
+    }
+}
+
+fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
+    clear_for(buffer, length);
     buffer.resize(length, value);
 }
 
@@ -139,8 +148,7 @@ impl Buffers {
         }
         refill(&mut self.resolved, words, 0);
         refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1), Definition::NONE);
-        self.records.clear();
-        self.records.reserve(words / 3 + 1);
+        clear_for(&mut self.records, words / 3 + 1);
         self.records.push(Record::ABSENT);
         self.sparse_definitions.clear();
         self.forward_types.clear();

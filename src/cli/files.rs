@@ -15,43 +15,59 @@ pub fn is_stream(path: &Path) -> bool {
 
 pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
-    read_into(path, &mut bytes, true).map_err(Failure::CouldNotRun)?;
+    let length = read_into(path, &mut bytes, true).map_err(Failure::CouldNotRun)?.len();
+    bytes.truncate(length);
     Ok(bytes)
 }
 
-/// Replaces the contents of `bytes`, whose memory can then serve many files.
-pub fn read_into(path: &Path, bytes: &mut Vec<u8>, is_only_file: bool) -> Result<(), String> {
-    bytes.clear();
-    let read = match is_stream(path) {
-        true => read_module(io::stdin(), bytes, is_only_file, || Ok(0)),
+/// Gives the contents, in the start of a `buffer` that can serve many files.
+pub fn read_into<'b>(path: &Path, buffer: &'b mut Vec<u8>, is_only_file: bool) -> Result<&'b [u8], String> {
+    let length = match is_stream(path) {
+        true => read_module(io::stdin(), buffer, is_only_file, || Ok(0)),
         false => {
-            File::open(path).and_then(|file| read_module(&file, bytes, is_only_file, || Ok(file.metadata()?.len())))
+            File::open(path).and_then(|file| read_module(&file, buffer, is_only_file, || Ok(file.metadata()?.len())))
         }
     };
-    read.map_err(|error| format!("cannot read {path:?}: {error}"))
+    Ok(&buffer[..length.map_err(|error| format!("cannot read {path:?}: {error}"))?])
 }
 
-/// Asking for the `size` takes a system call, so only a large input does.
+/// Reads most files with one system call and a second that finds the end. `read_to_end` would first ask for the `size`,
+/// or else start with small reads.
 fn read_module(
     mut input: impl Read,
-    bytes: &mut Vec<u8>,
+    buffer: &mut Vec<u8>,
     is_only_file: bool,
     size: impl Fn() -> io::Result<u64>,
-) -> io::Result<()> {
+) -> io::Result<usize> {
+    const FIRST: usize = 8 << 10;
     // Below this size, clearing one huge page costs more than the page faults that it saves.
     const LARGE: usize = 64 << 10;
     const MEMORY_PER_BYTE: usize = 5;
     // One word more than any module, so that the decoder refuses an endless input.
     const MOST: usize = spirule::binary::Module::MAX_WORDS * 4 + 4;
-    // Pages that stay untouched cost nothing.
-    bytes.reserve(LARGE);
-    if input.by_ref().take(LARGE as u64).read_to_end(bytes)? == LARGE {
-        let size = size()?.min(MOST as u64) as usize;
-        super::huge_pages::prepare(if is_only_file { size.saturating_mul(MEMORY_PER_BYTE) } else { usize::MAX });
-        bytes.try_reserve_exact((size + 1).saturating_sub(LARGE))?;
-        input.take((MOST - LARGE) as u64).read_to_end(bytes)?;
+    let mut length = 0;
+    while length < MOST {
+        if length == buffer.len() {
+            let known = if length == 0 { FIRST } else { size()?.min(MOST as u64) as usize + 1 };
+            let room = if known > length { known } else { 2 * length }.min(MOST);
+            if room > LARGE {
+                super::huge_pages::prepare(if is_only_file {
+                    room.saturating_mul(MEMORY_PER_BYTE)
+                } else {
+                    usize::MAX
+                });
+            }
+            buffer.try_reserve_exact(room - length)?;
+            buffer.resize(room, 0);
+        }
+        match input.read(&mut buffer[length..]) {
+            Ok(0) => break,
+            Ok(count) => length += count,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
     }
-    Ok(())
+    Ok(length)
 }
 
 /// Replaces a file all at once, so that a failed run leaves the old one whole.

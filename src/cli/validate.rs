@@ -180,8 +180,8 @@ fn check_file(
 ) -> Result<Checked, String> {
     let format = arguments.format;
     thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-    BYTES.with_borrow_mut(|bytes| {
-        files::read_into(path, bytes, is_only_file)?;
+    BYTES.with_borrow_mut(|buffer| {
+        let bytes = files::read_into(path, buffer, is_only_file)?;
         let input = match Input::from_bytes(bytes, validator.options().environment) {
             Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
             other => other,

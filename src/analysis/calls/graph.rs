@@ -57,6 +57,8 @@ pub struct CallGraph {
     call_sites: Lists,
     /// The function that holds each item of `call_sites`.
     callers: Vec<u32>,
+    /// Whether all calls go to earlier functions or all to later ones, as most compilers have it. No cycle does.
+    is_one_way: bool,
     components: OnceCell<Components>,
 }
 
@@ -85,7 +87,9 @@ impl CallGraph {
         }
         calls.close();
         let (call_sites, callers) = (Lists::group(count, &to), Lists::group(count, &from).into_items());
-        Self { definitions, calls, callees, call_sites, callers, components: OnceCell::new() }
+        let is_one_way =
+            from.iter().all(|(callee, caller)| callee < caller) || from.iter().all(|(callee, caller)| callee > caller);
+        Self { definitions, calls, callees, call_sites, callers, is_one_way, components: OnceCell::new() }
     }
 
     /// Every function, in order.
@@ -118,6 +122,9 @@ impl CallGraph {
 
     /// A call on a cycle that it reaches. All functions of a cycle give the same one.
     pub fn reachable_recursion(&self, function: Function) -> Id {
+        if self.is_one_way {
+            return Id::ABSENT;
+        }
         let components = self.components();
         components.cycles[components.of[function.0 as usize] as usize]
     }

@@ -104,7 +104,7 @@ pub struct Cfg {
     functions: FunctionBlocks,
     forward: Edges,
     backward: Edges,
-    by_branches: Reach,
+    by_branches: OnceCell<Reach>,
     by_structure: Reach,
     dominators: OnceCell<Tree>,
     structural_dominators: OnceCell<Tree>,
@@ -112,7 +112,7 @@ pub struct Cfg {
 }
 
 impl Cfg {
-    /// Builds the graph. Each dominator tree waits for its first query.
+    /// Builds the graph. Reachability by branches and each dominator tree wait for their first query.
     pub fn new(module: &Module) -> Self {
         let (labels, functions) = ([&[0], module.alike(Op::Label)].concat(), FunctionBlocks::new(module));
         let count = labels.len();
@@ -125,17 +125,13 @@ impl Cfg {
             let sources = (1..count as u32).filter(|&block| backward.structural(block).is_empty());
             by_structure.search.extend(sources.chain(1..count as u32), |block| forward.structural(block));
         }
-        let mut by_branches = Reach::new(count, functions.entries(), |block| forward.branches(block));
-        if !by_branches.search.is_complete() {
-            by_branches.search.extend(by_structure.search.order[1..].iter().copied(), |block| forward.branches(block));
-        }
         Self {
             labels,
             parts,
             functions,
             forward,
             backward,
-            by_branches,
+            by_branches: OnceCell::new(),
             by_structure,
             dominators: OnceCell::new(),
             structural_dominators: OnceCell::new(),
@@ -216,7 +212,7 @@ impl Cfg {
     /// Whether branches lead to it from its function's entry block.
     #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
-        self.by_branches.includes(block)
+        self.by_branches().includes(block)
     }
 
     /// Whether branch, merge and continue edges do.
@@ -282,14 +278,28 @@ impl Cfg {
 
     /// Whether branches alone lead to `block` from `dominator`, which must structurally dominate it.
     pub(super) fn leads_to(&self, dominator: Block, block: Block) -> bool {
-        let visits = &self.by_branches.search.visits;
+        let visits = &self.by_branches().search.visits;
         visits[dominator.0 as usize].root == visits[block.0 as usize].root
     }
 
     #[inline]
+    fn by_branches(&self) -> &Reach {
+        self.by_branches.get_or_init(|| {
+            let successors = |block| self.forward.branches(block);
+            let mut reach = Reach::new(self.labels.len(), self.functions.entries(), successors);
+            if !reach.search.is_complete() {
+                reach.search.extend(self.by_structure.search.order[1..].iter().copied(), successors);
+            }
+            reach
+        })
+    }
+
+    #[inline]
     fn dominators(&self) -> &Tree {
-        let Reach { search, count } = &self.by_branches;
-        self.dominators.get_or_init(|| Tree::of_dominators(search, *count, |block| self.backward.branches(block)))
+        self.dominators.get_or_init(|| {
+            let Reach { search, count } = self.by_branches();
+            Tree::of_dominators(search, *count, |block| self.backward.branches(block))
+        })
     }
 
     #[inline]
