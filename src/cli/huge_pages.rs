@@ -6,7 +6,7 @@ pub fn prepare(_: usize) {}
 /// Has what this thread allocates next come from transparent huge pages: at least one, but no more than it is
 /// expected to fill.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-#[expect(unsafe_code, reason = "a tenth less time on folders of large modules, and a third less on one of 0.7 MB")]
+#[expect(unsafe_code, reason = "a tenth less time on folders of large modules, and a quarter less on one of 0.2 MB")]
 pub fn prepare(expected_bytes: usize) {
     use std::cell::Cell;
 
