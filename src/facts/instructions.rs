@@ -15,7 +15,10 @@ fn offset(at: i64) -> usize {
 
 impl<'m> Facts<'m> {
     #[inline(always)]
-    #[expect(unsafe_code, reason = "with the two below, at least 11% fewer instructions and 4% less time on large shaders")]
+    #[expect(
+        unsafe_code,
+        reason = "with the two below, at least 11% fewer instructions and 4% less time on large shaders"
+    )]
     pub fn record(&self, x: Id) -> &'m Record {
         debug_assert!((x.0 as usize) < self.records.len());
         // SAFETY: every `Id` that a rule holds is 0 or came from this module's index. The type checker lets no number
