@@ -79,7 +79,7 @@ impl Decorations {
         }
         let mut applied = direct.applied.clone();
         for applier in appliers.into_iter().flatten().map(|&id| module.view(Id(id))) {
-            let resolved = &module.index.resolved[module.record(applier.id()).operand_range()];
+            let resolved = module.resolved_operands(applier.id());
             let Some(group) = applier.operand_definition(0).filter(|group| group.op() == Op::DecorationGroup) else {
                 continue;
             };

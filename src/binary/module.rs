@@ -123,6 +123,12 @@ impl<'w> Module<'w> {
         &self.index.records[id.0 as usize]
     }
 
+    /// Beside each operand word of an instruction: the number inside the [`Id`] that it refers to, or 0.
+    #[inline]
+    pub(crate) fn resolved_operands(&self, id: Id) -> &[u32] {
+        &self.index.resolved[self.record(id).operand_range()]
+    }
+
     /// The number of an instruction's result id or of an undefined id, or 0.
     #[inline]
     pub(crate) fn result(&self, id: Id) -> u32 {

@@ -25,7 +25,7 @@ impl Poison<'_> {
     }
 
     fn touches_operands(&self, id: Id) -> bool {
-        let operands = &self.module.index.resolved[self.module.record(id).operand_range()];
+        let operands = self.module.resolved_operands(id);
         self.touches(id) || operands.iter().any(|&operand| self.touches(Id(operand)))
     }
 

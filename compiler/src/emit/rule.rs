@@ -35,7 +35,8 @@ impl Emitter<'_> {
         let evidence: Vec<Evidence> = rule.checks.iter().map(&mut of_failure).collect();
         let shared = evidence.iter().cloned().fold(Evidence::impossible(), Evidence::or).beyond(&known);
         let required = shared.clone().and(gated.clone());
-        let is_rare = is_rare || self.features.is_rarely_met(&required);
+        let is_gate_rare = self.features.is_rarely_met(&required);
+        let is_rare = is_rare || is_gate_rare;
 
         self.printer.is_rare = is_rare;
         let mut tests = self.features.tests(&shared.beyond(&gated));
@@ -89,6 +90,6 @@ impl Emitter<'_> {
         }
         let checks = self.printer.nest(&clauses[..steering], checks.join("\n"));
         let searches = gates.iter().flat_map(Clause::expressions).any(|test| self.specializer.searches(test));
-        Printed { gate, is_selective: searches || self.features.is_rarely_met(&required), is_rare, checks }
+        Printed { gate, is_selective: searches || is_gate_rare, is_rare, checks }
     }
 }

@@ -37,7 +37,7 @@ impl EntryPoints {
     /// Finds them. What they reach waits for the first query.
     pub fn new(module: &Module) -> Self {
         let function_at = |id: Id, at: usize| {
-            let operands = &module.index.resolved[module.record(id).operand_range()];
+            let operands = module.resolved_operands(id);
             operands.get(at).map(|&id| Function::defined_by(module, Id(id))).filter(|&found| found != Function::NONE)
         };
         let mut all = Vec::new();

@@ -74,7 +74,7 @@ impl CallGraph {
         let (mut from, mut to) = (Vec::with_capacity(most), Vec::with_capacity(most));
         let (mut calls, mut callees) = (Lists::with_capacity(count, most), Vec::with_capacity(most));
         for &call in module.alike(Op::FunctionCall) {
-            let operands = &module.index.resolved[module.record(Id(call)).operand_range()];
+            let operands = module.resolved_operands(Id(call));
             let callee = operands.first().map_or(0, |&callee| Function::defined_by(module, Id(callee)).0);
             let caller = Function::holding(module, Id(call)).0;
             if caller != 0 && callee != 0 {

@@ -56,7 +56,7 @@ impl StaticUses {
     /// Adds the variables that `user` is the first in its function to lead to.
     #[inline]
     fn note_uses(&mut self, module: &Module, user: Id, last_user: &mut [u32], pending: &mut Vec<u32>) {
-        let operands = |id: Id| &module.index.resolved[module.record(id).operand_range()];
+        let operands = |id: Id| module.resolved_operands(id);
         let function = Function::holding(module, user).0;
         let mut is_new = |used: u32| {
             // Without a branch for the bounds, which could not be predicted.
@@ -218,7 +218,7 @@ impl Carriers {
         let marked = module.taking(Traits::GLOBAL_VARIABLE).map(|user| user.0).take_while(|&user| user < end);
         let first_other = marked.filter(|&user| user > first).find(|&user| last_user[user as usize] != 0);
         for user in first_other.unwrap_or(end)..end {
-            let operands = &module.index.resolved[module.record(Id(user)).operand_range()];
+            let operands = module.resolved_operands(Id(user));
             if operands.iter().any(|&used| last_user.get(used as usize) == Some(&0)) {
                 last_user[user as usize] = 0;
             }
