@@ -75,6 +75,25 @@ pub(crate) struct Shape {
     pub traits: u8,
 }
 
+impl Shape {
+    /// How many numbers of operand words lie in `least..=most`.
+    #[inline(always)]
+    pub const fn plain_lengths(&self) -> usize {
+        (self.most as usize + 1).saturating_sub(self.least as usize)
+    }
+
+    #[inline(always)]
+    pub fn is_plain(&self, length: usize) -> bool {
+        length.wrapping_sub(self.least.into()) < self.plain_lengths()
+    }
+
+    /// Whether there is nothing to decode but its length.
+    #[inline(always)]
+    pub const fn holds_only_numbers(&self) -> bool {
+        matches!(self.tail, Tail::None) & (self.leading_ids == 0)
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Tail {
     None,
@@ -326,6 +345,12 @@ impl Kind {
     #[inline]
     pub fn category(self) -> Category {
         self.row().category
+    }
+
+    /// How many enumerants it has.
+    pub(crate) const fn count(self) -> usize {
+        let Span(start, end) = KINDS[self.0 as usize].enumerants;
+        (end - start) as usize
     }
 
     /// Its enumerants, by value.

@@ -31,6 +31,12 @@ impl Applied {
         &module.words()[self.parameter_range(module)]
     }
 
+    /// 0 without a member. It compares as `member` does, but takes no branch.
+    #[inline(always)]
+    pub(crate) fn member_rank(&self) -> u64 {
+        self.member.map_or(0, |member| u64::from(member) + 1)
+    }
+
     #[inline]
     pub(crate) fn parameter_range(&self, module: &Module) -> Range<usize> {
         self.parameters as usize..module.record(self.source).operand_range().end
@@ -115,7 +121,11 @@ impl Decorations {
             *start -= 1;
             applied[*start as usize] = *each;
         }
-        let order = |each: &Applied| (each.target, each.member, each.applier, each.source);
+        let order = |each: &Applied| {
+            // An id takes at most 30 bits.
+            let owner = u64::from(each.target.0) << 33 | each.member_rank();
+            u128::from(owner) << 64 | u128::from(each.applier.0) << 32 | u128::from(each.source.0)
+        };
         // Compilers mostly write the decorations of one target in order.
         if !applied.is_sorted_by_key(order) {
             applied.chunk_by_mut(|a, b| a.target == b.target).for_each(|alike| alike.sort_unstable_by_key(order));

@@ -37,7 +37,7 @@ impl SourceLines {
     pub fn new(module: &Module) -> Self {
         let mut changes = vec![(Id::ABSENT, Id::ABSENT)];
         let (mut core, mut debug) = (Id::ABSENT, Id::ABSENT);
-        let mut firsts = module.index.first_of_each_op.iter().map(|&first| module.view(Id(first)));
+        let mut firsts = module.index.firsts.all().iter().map(|&first| module.view(Id(first)));
         let first_line = firsts.find(|&first| first.op() == Op::Line || shader_debug_name(first) == "DebugLine");
         for instruction in first_line.iter().flat_map(|first| module.instructions().skip(first.id().number())) {
             match (instruction.op(), shader_debug_name(instruction)) {

@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 
 use super::error::Errors;
-use super::{Buffers, DecodeError, Header, MAGIC, Malformed, Module, frame, resolve};
+use super::{Buffers, DecodeError, Header, MAGIC, Malformed, Module, Presence, frame, resolve};
 use crate::grammar;
 
 pub(super) const HEADER_WORDS: usize = 5;
@@ -27,7 +27,13 @@ impl<'w> Module<'w> {
         frame::instructions(readable, &mut index, &mut errors);
         let type_count = index.group_by_op();
         resolve::operands(readable, &mut index, &mut errors);
-        Self { words, header, count: index.by_op.len(), index, type_count, errors: errors.earliest() }
+        let errors = errors.earliest();
+        index.enumerants.all.iter().for_each(|&enumerant| index.presence.add_enumerant(enumerant));
+        // What follows an error is not noted, but rules can still read it.
+        if !errors.is_empty() {
+            index.presence = Presence::EVERYTHING;
+        }
+        Self { words, header, count: index.by_op.len(), index, type_count, errors }
     }
 }
 

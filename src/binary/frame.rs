@@ -2,7 +2,7 @@
 
 use super::decode::HEADER_WORDS;
 use super::error::Errors;
-use super::index::{ByOp, Import};
+use super::index::{ByOp, Firsts, Import};
 use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_bytes, string_words};
 use crate::grammar::{ExtendedSet, Op, Role};
 
@@ -20,9 +20,10 @@ struct Frame {
     /// Where the result is, or 0.
     result_at: u32,
     /// The place of its count.
-    slot: u32,
-    /// A shorter instruction is not [`usual`]. For some operations, none is.
-    shortest_usual: u32,
+    slot: u16,
+    /// The least length of a [`usual`] instruction, and how many lengths it can have. For some operations, none.
+    shortest_usual: u16,
+    usual_lengths: u32,
 }
 
 /// By opcode, for the low ones that make up nearly all of any module.
@@ -52,8 +53,13 @@ impl Frame {
             has_type: has_type as u32,
             has_result: has_result as u32,
             result_at: if has_result { 1 + has_type as u32 } else { 0 },
-            slot: op.0 as u32,
-            shortest_usual: if matches!(shape.role, Role::Ordinary | Role::Type) { head as u32 } else { u32::MAX },
+            slot: op.0,
+            shortest_usual: head as u16 + if shape.holds_only_numbers() { shape.least } else { 0 },
+            usual_lengths: match shape.role {
+                Role::Ordinary | Role::Type if shape.holds_only_numbers() => shape.plain_lengths() as u32,
+                Role::Ordinary | Role::Type => u16::MAX as u32,
+                _ => 0,
+            },
         }
     }
 
@@ -76,7 +82,7 @@ impl Frame {
 
     #[inline(always)]
     fn record(&self, start: usize, length: usize, result_type: Id, scope: Scope, counts: &mut Counts) -> Record {
-        let count = &mut counts[Op(self.slot as u16)].1;
+        let count = &mut counts[Op(self.slot)].1;
         *count += 1;
         let place = self.place.wrapping_add(start as u64 + ((length as u64) << 32));
         Record {
@@ -124,8 +130,8 @@ impl Scope {
 pub(super) fn instructions(words: &[u32], index: &mut Buffers, errors: &mut Errors) {
     let mut framer = Framer { words, index, errors, start: HEADER_WORDS, scope: Scope::MODULE };
     while framer.start < words.len() && !framer.errors.is_full() {
-        let Buffers { records, definitions, op_ranges, .. } = framer.index;
-        framer.start = usual(words, framer.start, &mut framer.scope, records, definitions, op_ranges);
+        let Buffers { records, definitions, op_ranges, firsts, .. } = framer.index;
+        framer.start = usual(words, framer.start, &mut framer.scope, records, definitions, op_ranges, firsts);
         if let Err((op, cause)) = framer.any() {
             return framer.fail(op, cause);
         }
@@ -141,6 +147,7 @@ fn usual(
     records: &mut Vec<Record>,
     definitions: &mut [Definition],
     counts: &mut Counts,
+    firsts: &mut Firsts,
 ) -> usize {
     let Some(last_start) = words.len().checked_sub(4) else { return start };
     let head_at = |start: usize| words.get(start..).filter(|_| start <= last_start)?.first_chunk::<4>();
@@ -151,11 +158,15 @@ fn usual(
             let (Some(id), Some(head)) = (next(records), head_at(start)) else { return start };
             let Some(frame) = FRAMES.get((head[0] & 0xffff) as usize) else { return start };
             let length = (head[0] >> 16) as usize;
-            if (length as u32) < frame.shortest_usual || start + length > last_start {
+            if (length as u32).wrapping_sub(frame.shortest_usual.into()) >= frame.usual_lengths
+                || start + length > last_start
+            {
                 break (id, head);
             }
             let Some(result_type) = frame.try_define(id, head, outer, definitions) else { return start };
-            records.push(frame.record(start, length, result_type, outer, counts));
+            let record = frame.record(start, length, result_type, outer, counts);
+            records.push(record);
+            firsts.note(id, record.ordinal == 1);
             start += length;
         };
         let (label, inner) = (const { Frame::of(Op::Label) }, outer.in_block(id));
@@ -163,7 +174,9 @@ fn usual(
         if !is_label || label.try_define(id, head, inner, definitions).is_none() {
             return start;
         }
-        records.push(label.record(start, 2, Id::ABSENT, inner, counts));
+        let record = label.record(start, 2, Id::ABSENT, inner, counts);
+        records.push(record);
+        firsts.note(id, record.ordinal == 1);
         (start, *scope) = (start + 2, inner);
     }
 }
@@ -213,6 +226,8 @@ impl Framer<'_> {
         }
         let record = frame.record(self.start, words.len(), result_type.id, self.scope, &mut self.index.op_ranges);
         self.index.records.push(record);
+        self.index.firsts.note(id, record.ordinal == 1);
+        self.index.has_misfits |= op.shape().holds_only_numbers() && !op.shape().is_plain(record.length.into());
         (self.start, self.scope) = (self.start + words.len(), next_scope.unwrap_or(self.scope));
         Ok(())
     }

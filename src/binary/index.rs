@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 
 use super::decode::HEADER_WORDS;
 use super::templates::Templates;
-use super::{Definition, Id, Record};
+use super::{Definition, Id, Presence, Record};
 use crate::grammar::{Enumerant, ExtendedSet, Op};
 
 /// Ids up to this many times the number of words are indexed by an array, and the rest by a hash table. A tiny
@@ -78,12 +78,33 @@ impl<T> IndexMut<Op> for ByOp<T> {
     }
 }
 
+/// The first instruction of each operation that occurs, in order.
+#[derive(Default)]
+pub(crate) struct Firsts {
+    ids: ByOp<u32>,
+    count: usize,
+}
+
+impl Firsts {
+    /// Takes no branch, since nothing could predict it.
+    #[inline(always)]
+    pub(super) fn note(&mut self, id: Id, is_first: bool) {
+        self.ids.0[self.count % OP_SLOTS] = id.0;
+        self.count += usize::from(is_first);
+    }
+
+    #[inline]
+    pub fn all(&self) -> &[u32] {
+        &self.ids.0[..self.count]
+    }
+}
+
 /// The index, apart from the words so that its memory can serve the next module.
 #[derive(Default)]
 pub(crate) struct Buffers {
     /// By [`Id`]: the absent record, the instructions, then one record for each of `undefined`.
     pub records: Vec<Record>,
-    /// By [`Id`]: each of the [`Traits`](super::Traits) that an operand has. The length is a multiple of 8.
+    /// By [`Id`]: each of the [`Traits`](super::Traits) that an operand has. Eight zeros follow.
     pub operand_traits: Vec<u8>,
     /// Beside each word: the [`Id`] that it refers to, or 0 if it is a result type or refers to none.
     pub resolved: Vec<u32>,
@@ -94,8 +115,12 @@ pub(crate) struct Buffers {
     pub by_op: Vec<u32>,
     /// For each operation, its range of `by_op`. In the first pass, the end counts its instructions.
     pub op_ranges: ByOp<(u32, u32)>,
-    /// The first instruction of each operation that occurs, in order.
-    pub first_of_each_op: Vec<u32>,
+    pub firsts: Firsts,
+    /// The operations that occur.
+    pub ops: Vec<Op>,
+    pub presence: Presence,
+    /// Whether an instruction that can only hold numbers has too few or too many.
+    pub(super) has_misfits: bool,
     pub enumerants: Enumerants,
     /// Each instruction whose result type came before any definition, and that type's result id.
     pub(super) forward_types: Vec<(Id, u32)>,
@@ -123,29 +148,22 @@ fn refill<T: Clone>(buffer: &mut Vec<T>, length: usize, value: T) {
 
 /// Puts each instruction at its ordinal within the range of its operation.
 #[inline(never)]
-fn scatter(records: &[Record], ranges: &mut [(u32, u32); OP_SLOTS], by_op: &mut [u32], firsts: &mut Vec<u32>) {
-    let (mut taken, mut records) = (0, (1..).zip(records));
-    // Up to the first instruction of another operation, whose range is then laid out.
-    while let Some((id, record)) = records.find(|&(id, record)| {
-        let place = by_op.get_mut((ranges[usize::from(record.op.0) % OP_SLOTS].0 + record.ordinal - 1) as usize);
-        place.filter(|_| record.ordinal != 1).map(|place| *place = id).is_none()
-    }) {
-        let range = &mut ranges[usize::from(record.op.0) % OP_SLOTS];
-        by_op[taken as usize] = id;
-        (*range, taken) = ((taken, taken + range.1), taken + range.1);
-        firsts.push(id);
+fn scatter(records: &[Record], ranges: &[(u32, u32); OP_SLOTS], by_op: &mut [u32]) {
+    for (id, record) in (1..).zip(records) {
+        by_op[(ranges[usize::from(record.op.0) % OP_SLOTS].0 + record.ordinal - 1) as usize] = id;
     }
 }
 
 impl Buffers {
     pub(super) fn reset(&mut self, words: usize, bound: u32) {
         // These two tables are long and sparsely used, so only what the last module set is cleared.
-        for first in self.first_of_each_op.drain(..) {
-            self.op_ranges[self.records[first as usize].op] = (0, 0);
+        for op in self.ops.drain(..) {
+            self.op_ranges[op] = (0, 0);
         }
         for enumerant in self.enumerants.all.drain(..) {
             self.enumerants.first_users[usize::from(enumerant.0)] = Id::ABSENT;
         }
+        (self.firsts.count, self.presence, self.has_misfits) = Default::default();
         refill(&mut self.resolved, words, 0);
         refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1), Definition::NONE);
         clear_for(&mut self.records, words / 3 + 1);
@@ -195,19 +213,25 @@ impl Buffers {
     /// Fills `by_op`, and settles the ordinals. Gives the number of types.
     #[inline(never)]
     pub(super) fn group_by_op(&mut self) -> usize {
-        refill(&mut self.operand_traits, self.records.len().next_multiple_of(8), 0);
+        refill(&mut self.operand_traits, self.records.len() + 8, 0);
         self.by_op.resize(self.records.len() - 1, 0);
         let (ranges, by_op) = (&mut self.op_ranges, &mut self.by_op[..]);
-        scatter(&self.records[1..], &mut ranges.0, by_op, &mut self.first_of_each_op);
-        let alike = |op: Op| &by_op[ranges[op].0 as usize..ranges[op].1 as usize];
-        let mut types = 0;
-        for &first in &self.first_of_each_op {
+        // The types go to the front, and all else to the back.
+        let (mut types, mut others) = (0, by_op.len() as u32);
+        self.ops.extend(self.firsts.all().iter().map(|&first| {
             let op = self.records[first as usize].op;
-            for &id in if op.declares_type() { alike(op) } else { &[] } {
-                types += 1;
-                self.records[id as usize].ordinal = !types;
-            }
+            let (count, is_type) = (ranges[op].1, op.declares_type());
+            let start = std::hint::select_unpredictable(is_type, types, others - count);
+            (types, others) = (types + count * u32::from(is_type), others - count * u32::from(!is_type));
+            ranges[op] = (start, start + count);
+            self.presence.add_op(op);
+            op
+        }));
+        scatter(&self.records[1..], &ranges.0, by_op);
+        for (ordinal, &id) in (1u32..).zip(&by_op[..types as usize]) {
+            self.records[id as usize].ordinal = !ordinal;
         }
+        let alike = |op: Op| &by_op[ranges[op].0 as usize..ranges[op].1 as usize];
         if !alike(Op::GraphARM).is_empty() {
             let mut openings = [alike(Op::Function), alike(Op::GraphARM)].concat();
             openings.sort_unstable();

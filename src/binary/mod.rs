@@ -6,6 +6,7 @@ mod frame;
 mod index;
 mod module;
 mod operands;
+mod presence;
 mod record;
 mod resolve;
 mod templates;
@@ -15,6 +16,7 @@ pub(crate) use index::Buffers;
 pub use module::{Header, Id, Instruction, MAGIC, Module};
 pub use operands::{Operand, string_bytes};
 pub(crate) use operands::{string_words, walk};
+pub(crate) use presence::Presence;
 pub(crate) use record::{Definition, Record, Traits};
 
 #[cfg(target_endian = "big")]

@@ -141,16 +141,17 @@ impl<'w> Module<'w> {
         if shape.has_result && is_whole { self.words[start + 1 + usize::from(shape.has_type)] } else { 0 }
     }
 
-    /// The instructions with an operand that has one of these [`Traits`](super::Traits), in order.
+    /// The instructions from `start` with an operand that has one of these [`Traits`](super::Traits), in order.
     #[inline]
-    pub(crate) fn taking(&self, traits: u8) -> impl Iterator<Item = Id> {
-        let mut groups = self.index.operand_traits.as_chunks().0.iter().enumerate();
+    pub(crate) fn taking(&self, traits: u8, start: Id) -> impl Iterator<Item = Id> {
+        let mut groups = self.index.operand_traits[start.0 as usize..].as_chunks().0.iter().enumerate();
         let (mut first, mut found) = (0, 0);
         // Eight instructions are tested at a time, since most have none.
         std::iter::from_fn(move || {
             while found == 0 {
                 let (at, group) = groups.next()?;
-                (first, found) = (at as u32 * 8, u64::from_le_bytes(*group) & u64::from_le_bytes([traits; 8]));
+                (first, found) =
+                    (start.0 + at as u32 * 8, u64::from_le_bytes(*group) & u64::from_le_bytes([traits; 8]));
             }
             let byte = found.trailing_zeros() / 8;
             found &= !(0xff << (byte * 8));

@@ -4,20 +4,22 @@ use super::error::Errors;
 use super::index::{Enumerants, Undefined};
 use super::templates::{Template, Templates};
 use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_words, walk};
-use crate::grammar::{Category, Form, Op, Shape, Tail};
+use crate::grammar::{Category, Form, Kind, Op, Shape, Tail};
 
 pub(super) fn operands(words: &[u32], index: &mut Buffers, errors: &mut Errors) {
     for at in 0..index.forward_types.len() {
         let (user, result) = index.forward_types[at];
         index.records[user.0 as usize].result_type = index.lookup_or_invent(result, user).id;
     }
-    for at in 0..index.first_of_each_op.len() {
-        let op = index.records[index.first_of_each_op[at] as usize].op;
+    for at in 0..index.ops.len() {
+        let op = index.ops[at];
+        // The first pass has checked the lengths of these.
+        if op.shape().holds_only_numbers() && !index.has_misfits {
+            continue;
+        }
         let (mut next, end) = index.op_ranges[op];
         while next < end {
-            let Buffers { records, definitions, resolved, operand_traits, by_op, templates, enumerants, .. } = index;
-            let (batch, module) = (&by_op[next as usize..end as usize], Tables { words, records, definitions });
-            next += usual(op, batch, module, resolved, operand_traits, templates, enumerants) as u32;
+            next += usual(Batch { words, op, next }, index);
             if next < end {
                 any(words, Id(index.by_op[next as usize]), index, errors);
                 next += 1;
@@ -26,14 +28,15 @@ pub(super) fn operands(words: &[u32], index: &mut Buffers, errors: &mut Errors) 
     }
     let placeholders = index.undefined.iter().map(|_| Record { op: Op::Undefined, ..Record::ABSENT });
     index.records.extend(placeholders);
-    index.operand_traits.resize(index.records.len().next_multiple_of(8), 0);
+    index.operand_traits.resize(index.records.len() + 8, 0);
 }
 
+/// The instructions of one operation, from a place in `by_op`.
 #[derive(Clone, Copy)]
-struct Tables<'a> {
+struct Batch<'a> {
     words: &'a [u32],
-    records: &'a [Record],
-    definitions: &'a [Definition],
+    op: Op,
+    next: u32,
 }
 
 /// Gathers the [`Traits`] of one instruction's operands.
@@ -68,84 +71,99 @@ impl User {
     }
 }
 
-/// Resolves instructions of one operation until one needs more care, and says how many it did.
+/// Resolves instructions until one needs more care, and says how many it did.
 #[inline(always)]
-fn usual(
-    op: Op,
-    batch: &[u32],
-    module: Tables,
-    resolved: &mut [u32],
-    traits: &mut [u8],
-    templates: &Templates,
-    enumerants: &mut Enumerants,
-) -> usize {
-    let &Shape { least, leading_ids, .. } = op.shape();
-    // The ids that every such instruction starts with need no inner loop.
-    match least.min(leading_ids) {
-        0 => with_first_ids::<0>(op, batch, module, resolved, traits, templates, enumerants),
-        1 => with_first_ids::<1>(op, batch, module, resolved, traits, templates, enumerants),
-        _ => with_first_ids::<2>(op, batch, module, resolved, traits, templates, enumerants),
+fn usual(batch: Batch, index: &mut Buffers) -> u32 {
+    type Way = fn(&[u32], Op, u32, &mut Buffers) -> u32;
+    const fn ways<const FIRST: usize>() -> [Way; 5] {
+        [id_pairs, ids::<FIRST, true>, ids::<FIRST, false>, string::<FIRST>, templated::<FIRST>]
     }
+    static WAYS: [[Way; 5]; 3] = [ways::<0>(), ways::<1>(), ways::<2>()];
+    // The ids that every such instruction starts with need no inner loop.
+    static CHOICES: [(u8, u8); Op::COUNT] = {
+        let (mut choices, mut op) = ([(0, 0); _], 0);
+        while op < choices.len() {
+            let &Shape { least, leading_ids, tail, .. } = Op(op as u16).shape();
+            let first = if least < leading_ids { least } else { leading_ids };
+            let first = if first < 2 { first } else { 2 };
+            let way = match tail {
+                Tail::IdPairs => 0,
+                Tail::None if leading_ids == first => 1,
+                Tail::None => 2,
+                Tail::String if leading_ids == first => 3,
+                Tail::String | Tail::Other => 4,
+            };
+            choices[op] = (first as u8, way);
+            op += 1;
+        }
+        choices
+    };
+    let (first, way) = CHOICES[usize::from(batch.op.0)];
+    WAYS[usize::from(first)][usize::from(way)](batch.words, batch.op, batch.next, index)
 }
 
-#[inline(always)]
-fn with_first_ids<const FIRST: usize>(
-    op: Op,
-    batch: &[u32],
-    module: Tables,
-    resolved: &mut [u32],
-    traits: &mut [u8],
-    templates: &Templates,
-    enumerants: &mut Enumerants,
-) -> usize {
-    let &Shape { least, most, leading_ids, tail, .. } = op.shape();
-    let (least, most, leading_ids) = (usize::from(least), usize::from(most), usize::from(leading_ids));
-    let spare = most.checked_sub(least).map_or(0, |spare| spare + 1);
-    let fits = move |words: &[u32]| words.len().wrapping_sub(least) < spare;
-    match tail {
-        Tail::None if leading_ids == FIRST => {
-            run::<FIRST, _>(batch, module, resolved, traits, move |words, _| fits(words).then_some(0..0))
-        }
-        Tail::None => run::<FIRST, _>(batch, module, resolved, traits, move |words, _| {
-            fits(words).then_some(FIRST..leading_ids.min(words.len()))
-        }),
-        Tail::String if leading_ids == FIRST => run::<FIRST, _>(batch, module, resolved, traits, move |words, _| {
-            let string = words.get(most..)?;
-            (string_words(string)? == string.len()).then_some(0..0)
-        }),
-        Tail::IdPairs => run::<0, _>(batch, module, resolved, traits, |words, _| {
-            words.len().is_multiple_of(2).then_some(0..words.len())
-        }),
-        Tail::String | Tail::Other => {
-            let mut last = (0, 0, 0);
-            run::<FIRST, _>(batch, module, resolved, traits, move |words, user| {
-                let ids = match words.get(most) {
-                    None if leading_ids == FIRST && fits(words) => 0,
-                    None => fits(words).then(|| !(u32::MAX << leading_ids.min(words.len())))?,
-                    Some(&word) if (words.len(), word) == (last.0, last.1) => last.2,
-                    // What follows the plain words must be like that of an earlier instruction.
-                    Some(&word) => {
-                        let template = templates.get(op, words.len(), word)?;
-                        template.enumerant.into_iter().for_each(|enumerant| enumerants.note(enumerant, user));
-                        last = (words.len(), word, template.ids);
-                        last.2
-                    }
-                };
-                Some(Bits(ids >> FIRST << FIRST))
-            })
-        }
-    }
+fn id_pairs(words: &[u32], op: Op, next: u32, index: &mut Buffers) -> u32 {
+    run::<0, _>(Batch { words, op, next }, index, |words, _, _, _| {
+        words.len().is_multiple_of(2).then_some(0..words.len())
+    })
+}
+
+/// For ids and then numbers. The `FIRST` ids may be `ALL` that there are.
+fn ids<const FIRST: usize, const ALL: bool>(words: &[u32], op: Op, next: u32, index: &mut Buffers) -> u32 {
+    let shape = *op.shape();
+    run::<FIRST, _>(Batch { words, op, next }, index, move |words, _, _, _| {
+        let end = if ALL { FIRST } else { words.len().min(shape.leading_ids.into()) };
+        shape.is_plain(words.len()).then_some(FIRST..end)
+    })
+}
+
+fn string<const FIRST: usize>(words: &[u32], op: Op, next: u32, index: &mut Buffers) -> u32 {
+    let start = usize::from(op.shape().most);
+    run::<FIRST, _>(Batch { words, op, next }, index, move |words, _, _, _| {
+        let string = words.get(start..)?;
+        (string_words(string)? == string.len()).then_some(0..0)
+    })
+}
+
+/// What follows the plain words must be like that of an earlier instruction.
+fn templated<const FIRST: usize>(words: &[u32], op: Op, next: u32, index: &mut Buffers) -> u32 {
+    let (shape, mut last) = (*op.shape(), (0, 0, 0));
+    let leading_ids = usize::from(shape.leading_ids);
+    run::<FIRST, _>(Batch { words, op, next }, index, move |words, user, templates, enumerants| {
+        let ids = match words.get(usize::from(shape.most)) {
+            None if leading_ids == FIRST && shape.is_plain(words.len()) => 0,
+            None => shape.is_plain(words.len()).then(|| !(u32::MAX << leading_ids.min(words.len())))?,
+            Some(&word) if (words.len(), word) == (last.0, last.1) => last.2,
+            Some(&word) => {
+                let template = templates.get(op, words.len(), word)?;
+                template.enumerant.into_iter().for_each(|enumerant| enumerants.note(enumerant, user));
+                match template.second {
+                    Some((at, kind)) => note_plain(kind, words[usize::from(at)], user, enumerants)?,
+                    None => last = (words.len(), word, template.ids),
+                }
+                template.ids
+            }
+        };
+        Some(Bits(ids >> FIRST << FIRST))
+    })
+}
+
+/// Notes an enumerant, if there is one with this value and it has no parameters.
+#[inline(never)]
+fn note_plain(kind: Kind, value: u32, user: Id, enumerants: &mut Enumerants) -> Option<()> {
+    kind.enumerant(value).filter(|each| each.parameters().is_empty()).map(|each| enumerants.note(each, user))
 }
 
 /// For operands that are well formed, `further_ids` gives the places of the ids after the `FIRST`.
-#[inline(never)]
+#[inline(always)]
 fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
-    batch: &[u32],
-    Tables { words, records, definitions }: Tables,
-    resolved: &mut [u32],
-    operand_traits: &mut [u8],
-    mut further_ids: impl FnMut(&[u32], Id) -> Option<Places>,
-) -> usize {
+    Batch { words, op, next }: Batch,
+    index: &mut Buffers,
+    mut further_ids: impl FnMut(&[u32], Id, &Templates, &mut Enumerants) -> Option<Places>,
+) -> u32 {
+    let Buffers { records, definitions, resolved, operand_traits, by_op, op_ranges, templates, enumerants, .. } = index;
+    let (records, definitions, batch) =
+        (&records[..], &definitions[..], &by_op[next as usize..op_ranges[op].1 as usize]);
     // With equal lengths, one bounds test serves for two arrays.
     let (resolved, operand_traits) = (&mut resolved[..words.len()], &mut operand_traits[..records.len()]);
     let mut resolve = |id: Id| {
@@ -158,13 +176,13 @@ fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
             user.takes(operand, records);
             Some(())
         };
-        let mut further = further_ids(Some(words).filter(|words| words.len() >= FIRST)?, id)?;
+        let mut further = further_ids(Some(words).filter(|words| words.len() >= FIRST)?, id, templates, enumerants)?;
         (0..FIRST).try_for_each(&mut take)?;
         further.try_for_each(take)?;
         operand_traits[id.0 as usize] = user.traits as u8;
         Some(())
     };
-    batch.iter().position(|&user| resolve(Id(user)).is_none()).unwrap_or(batch.len())
+    batch.iter().position(|&user| resolve(Id(user)).is_none()).unwrap_or(batch.len()) as u32
 }
 
 /// The positions of the bits that are set.
@@ -210,11 +228,16 @@ fn any(module: &[u32], user: Id, index: &mut Buffers, errors: &mut Errors) {
             }
             Category::Word => {}
             Category::Value | Category::Mask if operand.offset == key_at => {}
+            Category::Value if enumerant.is_some_and(|own| own.parameters().is_empty()) => {
+                template = template.and_then(|template| template.with_second(operand.offset, operand.kind));
+            }
             _ => template = None,
         }
         if let Some(enumerant) = enumerant {
             index.enumerants.note(enumerant, user);
-            template = template.and_then(|template| template.with_enumerant(enumerant));
+            if operand.offset == key_at {
+                template = template.and_then(|template| template.with_enumerant(enumerant));
+            }
         }
     });
     let is_extended =

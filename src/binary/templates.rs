@@ -2,7 +2,7 @@
 //!
 //! What is remembered follows from the grammar alone, so it stays true from one module to the next.
 
-use crate::grammar::{Enumerant, Op};
+use crate::grammar::{Enumerant, Kind, Op};
 
 const SLOTS: usize = 256;
 
@@ -14,6 +14,8 @@ pub(super) struct Template {
     /// A bit for each operand word that is an id.
     pub ids: u32,
     pub enumerant: Option<Enumerant>,
+    /// The place and kind of a further enumerant, which can be any that has no parameters.
+    pub second: Option<(u8, Kind)>,
 }
 
 impl Template {
@@ -24,6 +26,10 @@ impl Template {
 
     pub fn with_enumerant(self, enumerant: Enumerant) -> Option<Self> {
         self.enumerant.is_none().then_some(Self { enumerant: Some(enumerant), ..self })
+    }
+
+    pub fn with_second(self, at: usize, kind: Kind) -> Option<Self> {
+        self.second.is_none().then_some(Self { second: Some((at.try_into().ok()?, kind)), ..self })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Batch, Failures, Memo};
 use crate::facts::{Facts, Scalar};
 
-pub(super) use generated::{MODULE_CACHES, RULES, TYPE_CACHES};
+pub(super) use generated::{ARGUMENT_CACHES, MODULE_CACHES, RULES, TYPE_CACHES};
 
 #[allow(warnings, clippy::all, reason = "generated")]
 mod generated {
@@ -19,6 +19,7 @@ mod generated {
     include!(concat!(env!("OUT_DIR"), "/checkers.rs"));
 }
 
+#[inline(always)]
 pub(super) fn check<'f>(f: &'f Facts<'f>, memo: &Memo<'f>, batch: Batch, subjects: &[u32], failed: &mut Failures) {
     match batch {
         Batch::Module => generated::check_module(f, memo, subjects, failed),

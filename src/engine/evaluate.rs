@@ -16,7 +16,7 @@ pub(super) fn skipped(repr: Repr) -> i64 {
     if repr == Repr::Bool { ABSENT } else { repr.absent() }
 }
 
-impl<'f> Interpreter<'f, '_> {
+impl<'f, 'm> Interpreter<'f, 'm> {
     #[inline(always)]
     pub(super) fn value<T: Held<'f>>(&mut self, expr: &'f Expr) -> T {
         let computed: T::Computed = match expr.node {
@@ -217,7 +217,7 @@ impl<'f> Interpreter<'f, '_> {
     }
 
     #[inline(never)]
-    fn place_for_arguments(&mut self, cache: u16, start: usize) -> &'f Cell<i64> {
+    fn place_for_arguments(&mut self, cache: u16, start: usize) -> &'m Cell<i64> {
         let arguments: Vec<i64> = (start..self.stack.len()).map(|at| self.raw(self.stack[at])).collect();
         self.memo.for_arguments(cache, &arguments)
     }

@@ -7,9 +7,8 @@ use bumpalo::Bump;
 use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
 use spirule_compiler::ir::{ABSENT, CacheKey, LEAST};
 
-use super::compiled::{MODULE_CACHES, TYPE_CACHES};
-use super::presence::Presence;
-use crate::binary::Id;
+use super::compiled::{ARGUMENT_CACHES, MODULE_CACHES, TYPE_CACHES};
+use crate::binary::{Id, Presence};
 use crate::facts::{Facts, Handle, List, Scalar};
 
 const EMPTY: i64 = LEAST - 1;
@@ -35,6 +34,8 @@ pub(super) struct Memo<'f> {
     for_module: [Cell<i64>; MODULE_CACHES],
     /// For each cache, by the type's ordinal.
     for_types: [Cell<&'f [Cell<i64>]>; TYPE_CACHES],
+    /// For each cache, the first key and its place. Most are by entry point, and most modules have one.
+    for_first_arguments: [(Cell<i64>, Cell<i64>); ARGUMENT_CACHES],
     for_arguments: RefCell<Places<'f>>,
     /// A cache holds a list as its position here.
     lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
@@ -88,10 +89,11 @@ impl<'f> Memo<'f> {
         let (arena, hasher) = (facts.arena, DefaultHashBuilder::default());
         Self {
             facts,
-            presence: Presence::of(facts.module),
+            presence: facts.module.index.presence,
             for_module: [const { Cell::new(EMPTY) }; _],
             for_types: [const { Cell::new(&[] as &[_]) }; _],
-            for_arguments: HashMap::with_capacity_and_hasher_in(ROOM, hasher.clone(), arena).into(),
+            for_first_arguments: [const { (Cell::new(EMPTY), Cell::new(EMPTY)) }; _],
+            for_arguments: HashMap::with_hasher_in(hasher.clone(), arena).into(),
             lists: bumpalo::collections::Vec::with_capacity_in(ROOM, arena).into(),
             tuples: RefCell::new(Tuples {
                 all: bumpalo::collections::Vec::with_capacity_in(ROOM, arena),
@@ -150,8 +152,15 @@ impl<'f> Memo<'f> {
     }
 
     #[inline(always)]
-    pub fn for_arguments(&self, cache: u16, arguments: &[i64]) -> &'f Cell<i64> {
-        self.for_key(CacheKey::Arguments, cache, if let [only] = arguments { *only } else { self.key(arguments) })
+    pub fn for_arguments(&self, cache: u16, arguments: &[i64]) -> &Cell<i64> {
+        let key = if let [only] = arguments { *only } else { self.key(arguments) };
+        match self.for_first_arguments.get(usize::from(cache)) {
+            Some((first, place)) if (first.get() == key) | Self::lacks(first) => {
+                first.set(key);
+                place
+            }
+            _ => self.for_key(CacheKey::Arguments, cache, key),
+        }
     }
 
     fn for_key(&self, kind: CacheKey, cache: u16, key: i64) -> &'f Cell<i64> {
@@ -178,26 +187,18 @@ impl<'f> Memo<'f> {
         recursive: bool,
         mut compute: impl FnMut() -> T,
     ) {
-        if recursive {
-            self.descend(place, on_cycle, &mut || compute().store(self));
-        } else {
-            place.set(compute().store(self));
+        if !recursive {
+            return place.set(compute().store(self));
         }
-    }
-
-    #[inline(never)]
-    fn descend(&self, place: &Cell<i64>, on_cycle: i64, compute: &mut dyn FnMut() -> i64) {
         place.set(on_cycle);
         let levels = self.levels_left.get();
-        if levels > 0 && !self.is_abandoned() {
-            self.levels_left.set(levels - 1);
-            let is_shallow =
-                std::ptr::from_ref(self).addr().abs_diff(std::ptr::from_ref(&levels).addr()) < STACK_UNWATCHED;
-            place.set(if is_shallow { compute() } else { stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, compute) });
-            self.levels_left.set(levels);
-        } else {
-            self.abandon();
+        if levels == 0 || self.is_abandoned() {
+            return self.abandon();
         }
+        self.levels_left.set(levels - 1);
+        let is_shallow = std::ptr::from_ref(self).addr().abs_diff(std::ptr::from_ref(&levels).addr()) < STACK_UNWATCHED;
+        place.set(if is_shallow { compute().store(self) } else { with_stack(&mut || compute().store(self)) });
+        self.levels_left.set(levels);
     }
 
     /// The same number, from 1, for equal tuples.
@@ -240,6 +241,12 @@ impl<'f> Memo<'f> {
         let tuples = self.tuples.borrow();
         T::from_raw(tuples.all.get((record.0 as usize).wrapping_sub(1)).map_or(ABSENT, |tuple| tuple[field]))
     }
+}
+
+#[cold]
+#[inline(never)]
+fn with_stack(compute: &mut dyn FnMut() -> i64) -> i64 {
+    stacker::maybe_grow(STACK_RESERVE, STACK_PIECE, compute)
 }
 
 /// Up to four small numbers, and how many they are, as one number that no interned tuple has.

@@ -10,7 +10,6 @@ mod evaluate;
 mod interpret;
 mod loops;
 mod memo;
-mod presence;
 mod rules;
 mod selection;
 mod trace;
@@ -27,7 +26,6 @@ pub(crate) use trace::trace;
 pub(crate) use wording::Wording;
 pub use wording::escaped;
 
-use crate::binary::Id;
 use crate::facts::{Facts, Handle};
 use interpret::Interpreter;
 use memo::Memo;
@@ -58,9 +56,9 @@ enum Batch {
     Decorations(u32),
 }
 
+#[inline(always)]
 fn for_each_batch(f: &Facts, mut check: impl FnMut(Batch, &[u32])) {
-    for &first in &f.module.index.first_of_each_op {
-        let op = f.record(Id(first)).op;
+    for &op in &f.module.index.ops {
         f.module.alike(op).chunks(BATCH).for_each(|batch| check(Batch::Instructions(op.0), batch));
     }
     f.decorations_by_kind().for_each(|(kind, batch)| check(Batch::Decorations(kind), batch));
@@ -78,7 +76,11 @@ pub(crate) fn run<'f>(
     let mut failures = Failures::default();
     if rules.compiled() > 0 {
         let memo = Memo::new(f);
-        for_each_batch(f, |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures));
+        for_each_batch(
+            f,
+            #[inline(always)]
+            |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures),
+        );
         if memo.is_abandoned() {
             return (vec![allowance::runaway("a built-in rule").into()], false);
         }

@@ -20,6 +20,17 @@ pub(super) struct IndexedDecorations<'m> {
     member_starts: &'m [&'m [u32]],
     /// The [`kind_bit`] of each kind. Rules mostly ask for decorations that the module does not have.
     kinds: u128,
+    /// By [`Id`], up to the last decorated one and then one more: the [`own_bit`] of each decoration on it.
+    own_kinds: &'m [u64],
+    pub may_have_repeats: bool,
+}
+
+/// The kinds below this have an [`own_bit`] to themselves.
+const EXACT_KINDS: u32 = 48;
+
+#[inline(always)]
+fn own_bit(kind: u32) -> u64 {
+    1 << if kind < EXACT_KINDS { kind } else { EXACT_KINDS + kind % (u64::BITS - EXACT_KINDS) }
 }
 
 #[inline(always)]
@@ -35,7 +46,27 @@ impl<'m> IndexedDecorations<'m> {
         let handles = arena.alloc_slice_fill_with(all.len(), |at| at as u32 + 1);
         let by_kind = by_kind(all, arena);
         let kinds = by_kind.iter().fold(0, |kinds, (kind, _)| kinds | kind_bit(*kind));
-        Self { member_starts: member_starts(module, &analysis, arena), analysis, handles, by_kind, kinds }
+        let own_kinds = arena.alloc_slice_fill_copy(all.last().map_or(0, |last| last.target.0 as usize) + 2, 0);
+        let (mut owner, mut held, mut repeated) = ((Id::ABSENT, 0), 0, 0);
+        for each in all {
+            let (own, bit) = ((each.target, each.member_rank()), own_bit(each.kind));
+            held *= u64::from((own.0 == owner.0) & (own.1 == owner.1));
+            (owner, repeated, held) = (own, repeated | held & bit, held | bit);
+            own_kinds[each.target.0 as usize] |= bit * u64::from(each.member.is_none());
+        }
+        let (member_starts, may_have_repeats) = (member_starts(module, &analysis, arena), repeated != 0);
+        Self { member_starts, analysis, handles, by_kind, kinds, own_kinds, may_have_repeats }
+    }
+
+    #[inline(always)]
+    pub fn may_be_on(&self, target: Id, kind: i64) -> bool {
+        let last = self.own_kinds.len().wrapping_sub(1);
+        self.own_kinds.get(last.min(target.0 as usize)).is_some_and(|own| own & own_bit(kind as u32) != 0)
+    }
+
+    #[inline(always)]
+    pub fn is_on(&self, target: Id, kind: i64) -> bool {
+        self.may_be_on(target, kind) && ((0..EXACT_KINDS.into()).contains(&kind) || self.find(target, kind).0 != 0)
     }
 
     #[inline(always)]

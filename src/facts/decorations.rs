@@ -87,7 +87,18 @@ impl<'m> Facts<'m> {
 
     #[inline(always)]
     pub fn find_decoration(&self, x: Id, kind: i64) -> Handle {
-        if self.decorations.may_have(kind) { self.decorations.find(x, kind) } else { Handle(0) }
+        if self.decorations.may_be_on(x, kind) { self.decorations.find(x, kind) } else { Handle(0) }
+    }
+
+    /// What `has(find_decoration(x, kind))` compiles to.
+    #[inline(always)]
+    pub fn has_decoration(&self, x: Id, kind: i64) -> bool {
+        self.decorations.is_on(x, kind)
+    }
+
+    #[inline]
+    pub fn may_repeat_decorations(&self) -> bool {
+        self.decorations.may_have_repeats
     }
 
     #[inline(always)]

@@ -41,8 +41,8 @@ pub(crate) struct Facts<'m> {
     words: &'m [u32],
     resolved: &'m [u32],
 
-    capabilities: module::Declared,
-    extensions: module::Declared,
+    capabilities: &'m module::Capabilities,
+    extensions: module::Extensions,
     decorations: decoration_index::IndexedDecorations<'m>,
     calls: calls::Calls,
     control_flow: control_flow::ControlFlow,
@@ -54,6 +54,7 @@ pub(crate) struct Facts<'m> {
 }
 
 impl<'m> Facts<'m> {
+    #[inline(always)]
     pub fn new(module: &'m Module<'m>, options: &'m Options, runs_strict: bool, arena: &'m Bump) -> Self {
         Self {
             module,
@@ -64,8 +65,8 @@ impl<'m> Facts<'m> {
             operand_traits: &module.index.operand_traits,
             words: &module.words,
             resolved: &module.index.resolved,
-            capabilities: module::Declared::capabilities(module),
-            extensions: module::Declared::extensions(module),
+            capabilities: module::Capabilities::of(module, arena),
+            extensions: module::Extensions::of(module),
             decorations: decoration_index::IndexedDecorations::new(module, arena),
             calls: calls::Calls::default(),
             control_flow: control_flow::ControlFlow::default(),

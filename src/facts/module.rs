@@ -1,21 +1,19 @@
 //! The header, the environment, the options, and what the grammar says. Declared in facts/module.ron.
 
+use bumpalo::Bump;
+
 use super::{Facts, Handle, List, int};
 use crate::binary::{Id, Module, string_bytes};
 use crate::grammar::{Category, Enumerant, Kind, Needs, Op};
 
 /// A set of the values of one operand kind.
-pub(super) struct Declared([u64; WORDS]);
+#[derive(Clone, Copy)]
+pub(super) struct Declared<const WORDS: usize>([u64; WORDS]);
 
-const WORDS: usize = crate::grammar::LARGEST_CAPABILITY as usize / 64 + 1;
+pub(super) type Capabilities = Declared<{ crate::grammar::LARGEST_CAPABILITY as usize / 64 + 1 }>;
+pub(super) type Extensions = Declared<{ Kind::Extension.count().div_ceil(64) }>;
 
-impl Default for Declared {
-    fn default() -> Self {
-        Self([0; WORDS])
-    }
-}
-
-impl Declared {
+impl<const WORDS: usize> Declared<WORDS> {
     /// Adds a value, and says whether it is new.
     fn insert(&mut self, value: u32) -> bool {
         let (word, is_new) = (value as usize / 64, !self.contains(value.into()));
@@ -35,10 +33,13 @@ impl Declared {
         };
         ops.into_iter().enumerate().flat_map(each)
     }
+}
 
-    pub fn capabilities(module: &Module) -> Self {
+impl Capabilities {
+    /// They lie in the arena because they are too large to move about.
+    pub fn of<'m>(module: &Module, arena: &'m Bump) -> &'m Self {
         let written = Self::operands(module, [Op::Capability, Op::ConditionalCapabilityINTEL]);
-        let mut declared = Self::default();
+        let declared = arena.alloc_with(|| Self([0; _]));
         written.filter_map(<[u32]>::first).for_each(|&value| declared.imply(value));
         declared
     }
@@ -48,9 +49,11 @@ impl Declared {
             capability.needs().capabilities().iter().for_each(|&implied| self.imply(implied));
         }
     }
+}
 
-    pub fn extensions(module: &Module) -> Self {
-        let mut declared = Self::default();
+impl Extensions {
+    pub fn of(module: &Module) -> Self {
+        let mut declared = Self([0; _]);
         for name in Self::operands(module, [Op::Extension, Op::ConditionalExtensionINTEL]) {
             Kind::extension_named(string_bytes(name)).map(|known| declared.insert(known));
         }
@@ -124,11 +127,12 @@ impl<'m> Facts<'m> {
     }
 
     pub fn first_of_each_opcode(&self) -> List<'m> {
-        List::of(&self.module.index.first_of_each_op)
+        List::of(self.module.index.firsts.all())
     }
 
     pub fn enumerants(&self) -> List<'_> {
-        self.list(self.module.index.enumerants.all.iter().copied().map(handle_of))
+        let all = &self.module.index.enumerants.all;
+        List::of(self.arena.alloc_slice_fill_with(all.len(), |at| handle_of(all[at]).0))
     }
 
     #[inline(always)]

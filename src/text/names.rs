@@ -6,7 +6,7 @@ use super::float::Float;
 use super::ids::{IdMap, is_name, is_name_byte, plain_number};
 use super::number::{NumberType, write_decimal};
 use super::pool::{Pool, PoolIndex, Vacancy};
-use crate::binary::{Id, Instruction, Module, string_bytes};
+use crate::binary::{Instruction, Module, string_bytes};
 use crate::grammar::values::Decoration;
 use crate::grammar::{Enumerant, Kind, Op};
 
@@ -49,7 +49,7 @@ impl Names {
             numbers_taken: false,
         };
         let is_naming = |op: &Op| op.declares_type() || NAMING.contains(op);
-        let ops = module.index.first_of_each_op.iter().map(|&first| module.record(Id(first)).op).filter(is_naming);
+        let ops = module.index.ops.iter().copied().filter(is_naming);
         let naming = ops.filter_map(|op| module.alike(op).last()).max().map_or(0, |&last| last as usize);
         module.instructions().take(naming).for_each(|instruction| namer.visit(instruction));
         // All later ids go by their numbers, unless a name has taken one.

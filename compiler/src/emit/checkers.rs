@@ -20,7 +20,7 @@ use crate::source::Sources;
 /// Functions go into modules of this many, which rustc compiles in parallel.
 const PER_MODULE: usize = 64;
 
-/// A rule on at least this many operations is tried before the table, to keep it out of every arm.
+/// A rule on at least this many operations is wide. Those share one loop, and stay out of the table's arms.
 const WIDE_RULE_OPS: usize = 200;
 
 /// Nearly all instructions of real modules. Each gets one loop with all its rules, simplified for it; the rules' own
@@ -32,6 +32,8 @@ const COMMON_OPS: &str = "OpCapability OpExtInstImport OpMemoryModel OpEntryPoin
     OpLoopMerge OpReturn OpReturnValue OpPhi OpLoad OpStore OpAccessChain OpInBoundsPtrAccessChain OpCompositeExtract \
     OpCompositeConstruct OpVectorShuffle OpBitcast OpUConvert OpIAdd OpISub OpIMul OpFAdd OpFSub OpFMul OpFDiv \
     OpVectorTimesScalar OpBitwiseAnd OpIEqual OpSLessThan OpULessThan OpSelect";
+
+const SCREEN_FAILS: &str = "rarely(); return false;";
 
 pub(super) struct Emitter<'c> {
     pub printer: Printer<'c>,
@@ -48,7 +50,7 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
     let program = &compiled.program;
     let mut emitter = Emitter {
         printer: Printer::new(compiled),
-        specializer: Specializer::new(compiled),
+        specializer: Specializer::new(compiled, grammar),
         features: Features::new(grammar),
         answers: Answers::new(),
         scope: Scope::new(),
@@ -62,6 +64,7 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
     };
     let screened: Vec<usize> = (0..grammar.ops.len()).filter(is_common).collect();
     screened.iter().for_each(|&op| emitter.screen(op, &grammar.ops[op].names[0]));
+    emitter.wide_screen();
     let rules = program.rules.iter().enumerate();
     let calls: Vec<String> =
         rules.map(|(number, rule)| emitter.checker(number, rule, &screened, cite(&rule.id, rule.span))).collect();
@@ -75,9 +78,9 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
     let Emitter { mut scope, modules, printer, .. } = emitter;
     modules.iter().for_each(|module| _ = scope.import(module, "*").vis("pub"));
     scope.raw(format!("pub const RULES: usize = {};", program.rules.len()));
-    for (name, key) in [("MODULE_CACHES", CacheKey::Module), ("TYPE_CACHES", CacheKey::Type)] {
+    for (name, key) in [("MODULE", CacheKey::Module), ("TYPE", CacheKey::Type), ("ARGUMENT", CacheKey::Arguments)] {
         let caches = program.defs.iter().filter(|def| def.cache.is_some() && def.cache_key() == key).count();
-        scope.raw(format!("pub const {name}: usize = {caches};"));
+        scope.raw(format!("pub const {name}_CACHES: usize = {caches};"));
     }
     scope.raw(printer.op_sets_table(grammar.ops.len()));
     scope.to_string()
@@ -112,6 +115,7 @@ impl Emitter<'_> {
     /// Adds a rule's own function, and gives the statement that calls it.
     fn checker(&mut self, number: usize, rule: &Rule, screened: &[usize], citation: String) -> String {
         let (subject, is_rare) = match rule.subject {
+            _ if self.wide_set(rule).is_some() => ("Id", true),
             Subject::Instructions(set) => {
                 let mut ops = self.printer.compiled.program.op_sets[set as usize].iter();
                 ("Id", ops.all(|op| screened.contains(&op) || self.features.is_rare(Feature::Op(op))))
@@ -128,23 +132,51 @@ impl Emitter<'_> {
         format!("if {gate} {{ rule_{number}(f, m, batch, failed); }}")
     }
 
-    /// Adds the function that says whether a batch of one common operation passes every rule. Selective
-    /// rules get a loop for each gate, and all others share one.
+    /// Adds the function that says whether a batch of one common operation passes every rule.
     fn screen(&mut self, op: usize, name: &str) {
         let program = &self.printer.compiled.program;
         let applies = |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets[set as usize].contains(op));
-        let mut loops = BTreeMap::<(bool, bool, String), String>::new();
+        let mut rules = Vec::new();
         for rule in program.rules.iter().map(|rule| &**rule).filter(applies) {
-            let Some(rule) = self.specializer.rule(rule, op) else { continue };
+            let Some(simplified) = self.specializer.rule(rule, op) else { continue };
             let known = Evidence::one_of([Feature::Op(op)], &self.features);
-            let Printed { gate, is_selective, is_rare, checks } =
-                self.print(&rule, known, false, "rarely(); return false;");
+            rules.push((rule, self.print(&simplified, known, false, SCREEN_FAILS)));
+        }
+        let mut screen = self.joined(&format!("screen_{op}"), rules);
+        screen.doc(format!("{name:?}"));
+        self.add(false, screen);
+    }
+
+    /// Adds the function that says whether a batch of any other operation passes the wide rules.
+    fn wide_screen(&mut self) {
+        let mut rules = Vec::new();
+        for rule in &self.printer.compiled.program.rules {
+            let Some(set) = self.wide_set(rule) else { continue };
+            let printed = self.print(rule, Evidence::NONE, false, SCREEN_FAILS);
+            let gate = format!("{} && {}", self.printer.in_ops("op", set), printed.gate);
+            rules.push((&**rule, Printed { gate, ..printed }));
+        }
+        let mut screen = self.joined("screen_wide", rules);
+        screen.arg("op", "u16");
+        self.add(false, screen);
+    }
+
+    /// The operations of a rule, if it is a wide one.
+    fn wide_set(&self, rule: &Rule) -> Option<u32> {
+        let Subject::Instructions(set) = rule.subject else { return None };
+        (self.printer.compiled.program.op_sets[set as usize].iter().count() >= WIDE_RULE_OPS).then_some(set)
+    }
+
+    /// Selective rules get a loop for each gate, and all others share one.
+    fn joined(&mut self, name: &str, rules: Vec<(&Rule, Printed)>) -> Function {
+        let mut loops = BTreeMap::<(bool, bool, String), String>::new();
+        for (rule, Printed { gate, is_selective, is_rare, checks }) in rules {
             *loops.entry((is_selective, is_rare, gate)).or_default() += &format!("// {}\n{{ {checks} }}\n", rule.id);
         }
         let (mut before, mut shared) = (String::new(), String::new());
         for (number, ((is_selective, is_rare, gate), checks)) in loops.into_iter().enumerate() {
             if is_selective {
-                let part = format!("screen_{op}_{number}");
+                let part = format!("{name}_{number}");
                 let hint = if is_rare { "rarely();" } else { "" };
                 before += &format!("if {gate} {{ {hint} if !{part}(f, m, batch) {{ return false; }} }}\n");
                 self.add(is_rare, screen_function(&part, "", &checks));
@@ -153,9 +185,7 @@ impl Emitter<'_> {
                 shared += &format!("if gate_{number} {{ {checks} }}\n");
             }
         }
-        let mut screen = screen_function(&format!("screen_{op}"), &before, &shared);
-        screen.doc(format!("{name:?}"));
-        self.add(false, screen);
+        screen_function(name, &before, &shared)
     }
 
     fn definition(&mut self, number: u32, is_rare: bool, cite: impl Fn(&str, Span) -> String) {
@@ -173,13 +203,14 @@ impl Emitter<'_> {
     fn dispatch(&mut self, screened: &[usize], calls: &[String]) {
         let program = &self.printer.compiled.program;
         let mut screens = function("passes_screen");
-        screens.arg("batch", "&[u32]").arg("op", "u16").ret("bool").attr("inline");
+        screens.arg("batch", "&[u32]").arg("op", "u16").ret("bool").attr("inline(always)");
         let arms = screened.iter().map(|&op| (op as i64, format!("return screen_{op}(f, m, batch);")));
         screens.push_block(match_table("op", arms.collect())).line("false");
         let mut instructions = batch_function("check_instructions");
         let mut decorations = batch_function("check_decorations");
         let mut module = batch_function("check_module");
         let (mut by_op, mut by_kind) = (BTreeMap::<i64, String>::new(), BTreeMap::<i64, String>::new());
+        let mut wide = String::new();
         for (rule, call) in program.rules.iter().zip(calls) {
             match &rule.subject {
                 Subject::Module => _ = module.line(call),
@@ -187,14 +218,15 @@ impl Emitter<'_> {
                 Subject::Decorations(kinds) => {
                     kinds.iter().for_each(|&kind| *by_kind.entry(kind.into()).or_default() += call)
                 }
-                Subject::Instructions(set) => match program.op_sets[*set as usize].iter().collect::<Vec<_>>() {
-                    ops if ops.len() >= WIDE_RULE_OPS => {
-                        instructions.line(format!("if {} {{ {call} }}", self.printer.in_ops("op", *set)));
-                    }
-                    ops => ops.iter().for_each(|&op| *by_op.entry(op as i64).or_default() += call),
-                },
+                Subject::Instructions(set) if self.wide_set(rule).is_some() => {
+                    wide += &format!("if {} {{ {call} }}\n", self.printer.in_ops("op", *set));
+                }
+                Subject::Instructions(set) => {
+                    program.op_sets[*set as usize].iter().for_each(|op| *by_op.entry(op as i64).or_default() += call)
+                }
             }
         }
+        instructions.line(format!("if !screen_wide(f, m, batch, op) {{ rarely(); {wide} }}"));
         instructions.arg("op", "u16").attr("inline(never)").push_block(match_table("op", by_op));
         decorations.arg("kind", "u32").push_block(match_table("kind", by_kind));
         [screens, instructions, decorations, module].into_iter().for_each(|function| self.add(false, function));

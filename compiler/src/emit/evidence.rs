@@ -79,7 +79,7 @@ pub struct Features<'g> {
     grammar: &'g Grammar,
     everywhere: BTreeSet<Feature>,
     basic_capabilities: Vec<i64>,
-    /// For each kind, the bit of its first enumerant in src/engine/presence.rs. They follow the operations.
+    /// For each kind, the bit of its first enumerant in src/binary/presence.rs. They follow the operations.
     first_bits: Vec<usize>,
 }
 

@@ -127,7 +127,10 @@ impl<'c> Printer<'c> {
             }
             Node::Has(inner) if inner.ty.repr() == Repr::List => format!("(!{}.is_empty())", self.print(inner)),
             Node::Has(inner) if inner.ty.repr() == Repr::Bool => "true".to_owned(),
-            Node::Has(inner) => format!("({} != {})", self.raw(inner), inner.ty.repr().absent()),
+            Node::Has(inner) => match self.compiled.arguments_of("find_decoration", inner) {
+                Some(arguments) => format!("f.has_decoration({})", self.joined(arguments, ", ", Self::print)),
+                None => format!("({} != {})", self.raw(inner), inner.ty.repr().absent()),
+            },
             Node::Compare(comparison, sides) => self.comparison(*comparison, sides),
             Node::Arithmetic(operator, sides) => {
                 format!("Arithmetic::{operator:?}.apply({})", self.joined(&sides[..], ", ", Self::print))

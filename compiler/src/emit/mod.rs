@@ -14,7 +14,8 @@ pub use checkers::checkers;
 pub use fact_calls::fact_calls;
 pub use tables::tables;
 
-use crate::ir::Repr;
+use crate::check::Compiled;
+use crate::ir::{Expr, Node, Repr};
 
 /// A function that takes the facts and the caches.
 fn function(name: &str) -> codegen::Function {
@@ -30,5 +31,13 @@ fn rust_type(repr: Repr) -> &'static str {
         Repr::Id => "Id",
         Repr::Handle => "Handle",
         Repr::List => "List<'f>",
+    }
+}
+
+impl Compiled {
+    /// The arguments, if `expr` calls the fact whose method has this name.
+    fn arguments_of<'e>(&self, method: &str, expr: &'e Expr) -> Option<&'e [Expr]> {
+        let Node::Fact(fact, arguments) = &expr.node else { return None };
+        (self.facts[usize::from(*fact)].rust == method).then_some(arguments)
     }
 }

@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 
 use crate::check::Compiled;
+use crate::grammar::{Category, Form, Grammar, Operand};
 use crate::ir::{Aggregate, Clause, Def, Expr, Node, Repr, Rule, Slot, Ty};
 
 pub struct Specializer<'c> {
     pub compiled: &'c Compiled,
+    grammar: &'c Grammar,
     /// Simplified copies of definitions, numbered after the program's own.
     pub defs: Vec<Def>,
     /// The copy of a definition for one parameter and its opcode.
@@ -30,8 +32,8 @@ fn is_empty_list(expr: &Expr) -> bool {
 }
 
 impl<'c> Specializer<'c> {
-    pub fn new(compiled: &'c Compiled) -> Self {
-        Self { compiled, defs: Vec::new(), copies: HashMap::new() }
+    pub fn new(compiled: &'c Compiled, grammar: &'c Grammar) -> Self {
+        Self { compiled, grammar, defs: Vec::new(), copies: HashMap::new() }
     }
 
     pub fn def(&self, number: u32) -> &Def {
@@ -71,12 +73,26 @@ impl<'c> Specializer<'c> {
     /// Checking an element twice gives the same verdict, and is quicker than finding out that it is repeated.
     fn allow_repeats(&self, clause: &mut Clause) {
         if let Clause::For { position: None, list, .. } = clause
-            && let Node::Fact(fact, arguments) = &list.node
-            && self.compiled.facts[usize::from(*fact)].rust == "distinct"
-            && matches!(arguments[0].node, Node::Fact(fact, _) if self.compiled.facts[usize::from(fact)].rust == "operand_ids")
+            && let Some([inner]) = self.compiled.arguments_of("distinct", list)
+            && self.compiled.arguments_of("operand_ids", inner).is_some()
         {
-            *list = arguments[0].clone();
+            *list = inner.clone();
         }
+    }
+
+    /// Whether `expr` asks this fact of a subject whose operands cannot be ids.
+    fn asks_without_ids(&self, method: &str, expr: &Expr, known: &Known) -> bool {
+        let op = &self.grammar.ops[known.op];
+        self.compiled.arguments_of(method, expr).is_some_and(|arguments| is_subject(&arguments[0], known))
+            && op.form == Form::Core
+            && !self.may_hold_ids(&op.operands)
+    }
+
+    fn may_hold_ids(&self, operands: &[Operand]) -> bool {
+        operands.iter().map(|operand| &self.grammar.kinds[operand.kind]).any(|kind| {
+            matches!(kind.category, Category::Id | Category::Pair(..))
+                || kind.enumerants.iter().any(|enumerant| self.may_hold_ids(&enumerant.parameters))
+        })
     }
 
     /// Says whether there can still be a way through them.
@@ -91,7 +107,7 @@ impl<'c> Specializer<'c> {
                 }
                 Clause::Let(slot, value) => !alias(*slot, value, known),
                 Clause::For { list, .. } => {
-                    passable &= !is_empty_list(list);
+                    passable &= !is_empty_list(list) && !self.asks_without_ids("operand_ids", list, known);
                     true
                 }
                 Clause::Range { .. } => true,
@@ -138,6 +154,11 @@ impl<'c> Specializer<'c> {
             }
             Node::Fact(fact, arguments) if self.compiled.facts[usize::from(*fact)].rust == "opcode" => {
                 is_subject(&arguments[0], known).then_some(Node::Constant(known.op as i64))?
+            }
+            Node::Fact(..) if self.asks_without_ids("takes_only_values", expr, known) => truth(true),
+            Node::Fact(..) => {
+                let mut traits = ["may_take_pointer", "may_take_far_operand", "takes_function"].into_iter();
+                traits.any(|method| self.asks_without_ids(method, expr, known)).then_some(truth(false))?
             }
             Node::Has(inner) if is_absent(inner) || is_empty_list(inner) => truth(false),
             Node::Has(inner) if is_subject(inner, known) || inner.constant().is_some() => truth(true),

@@ -34,16 +34,15 @@ impl StaticUses {
     /// Finds the uses.
     pub fn new(module: &Module, graph: &CallGraph, entry_points: &EntryPoints) -> Self {
         let mut uses = Self::default();
-        let Some(Carriers { mut last_user, are_all_variables }) = Carriers::find(module, graph) else { return uses };
+        let Some(Carriers { mut last_user, are_all_plain }) = Carriers::find(module, graph) else { return uses };
         uses.limit = last_user.len();
         uses.direct = Lists::with_capacity(graph.count(), 32);
         uses.users.reserve(32);
-        let mut pending = Vec::new();
-        let mut visit = |user: Id| uses.note_uses(module, user, &mut last_user, &mut pending);
-        if are_all_variables {
-            module.taking(Traits::GLOBAL_VARIABLE).for_each(visit);
+        if are_all_plain {
+            uses.note_plain_uses(module, &mut last_user);
         } else {
-            module.instructions().for_each(|instruction| visit(instruction.id()));
+            let mut pending = Vec::new();
+            module.instructions().for_each(|user| uses.note_uses(module, user.id(), &mut last_user, &mut pending));
         }
         uses.direct.close();
         match uses.gather(graph, entry_points, Self::MAX_PAIRS + module.words().len()) {
@@ -53,25 +52,33 @@ impl StaticUses {
         uses
     }
 
+    /// For a module in which no declaration refers to a variable.
+    fn note_plain_uses(&mut self, module: &Module, last_user: &mut [u32]) {
+        for user in module.taking(Traits::GLOBAL_VARIABLE, Id(last_user.len() as u32 - 1)) {
+            let function = Function::holding(module, user).0;
+            for &used in module.resolved_operands(user).iter().filter(|&&used| is_new(last_user, used, function)) {
+                self.add(function, used, user);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, function: u32, variable: u32, user: Id) {
+        self.direct.skip_to(function);
+        self.direct.push(variable);
+        self.users.push(user);
+    }
+
     /// Adds the variables that `user` is the first in its function to lead to.
-    #[inline]
     fn note_uses(&mut self, module: &Module, user: Id, last_user: &mut [u32], pending: &mut Vec<u32>) {
         let operands = |id: Id| module.resolved_operands(id);
         let function = Function::holding(module, user).0;
-        let mut is_new = |used: u32| {
-            // Without a branch for the bounds, which could not be predicted.
-            let last = &mut last_user[(used as usize).min(last_user.len() - 1)];
-            let is_new = *last < function;
-            *last = function.max(*last);
-            is_new
-        };
+        let mut is_new = |used: u32| is_new(last_user, used, function);
         for &operand in operands(user) {
             let mut next = Some(operand).filter(|&operand| is_new(operand));
             while let Some(used) = next {
                 if VARIABLES.contains(&module.record(Id(used)).op) {
-                    self.direct.skip_to(function);
-                    self.direct.push(used);
-                    self.users.push(user);
+                    self.add(function, used, user);
                 }
                 pending.extend(operands(Id(used)).iter().filter(|&&inner| is_new(inner)));
                 next = pending.pop();
@@ -201,11 +208,21 @@ impl StaticUses {
     }
 }
 
+/// Notes a use, and says whether it is a function's first of a carrier.
+#[inline(always)]
+fn is_new(last_user: &mut [u32], used: u32, function: u32) -> bool {
+    // Without a branch for the bounds, which could not be predicted.
+    let last = &mut last_user[(used as usize).min(last_user.len() - 1)];
+    std::mem::replace(last, function.max(*last)) < function
+}
+
 /// The module-scope variables, and the declarations that refer to one.
 struct Carriers {
-    /// By [`Id`], for all declarations and then one for all else: the last function that used it. One that is no carrier is above them all.
+    /// By [`Id`], for all declarations and then one for all else: the last function that used it. One that is no
+    /// carrier is above them all.
     last_user: Vec<u32>,
-    are_all_variables: bool,
+    /// Whether each is a variable that refers to no other.
+    are_all_plain: bool,
 }
 
 impl Carriers {
@@ -215,14 +232,14 @@ impl Carriers {
         let first = *variables().min()?;
         let mut last_user = vec![u32::MAX; end as usize + 1];
         variables().for_each(|&variable| last_user[variable as usize] = 0);
-        let marked = module.taking(Traits::GLOBAL_VARIABLE).map(|user| user.0).take_while(|&user| user < end);
-        let first_other = marked.filter(|&user| user > first).find(|&user| last_user[user as usize] != 0);
+        let first_other =
+            module.taking(Traits::GLOBAL_VARIABLE, Id(first)).next().map(|user| user.0).filter(|&user| user < end);
         for user in first_other.unwrap_or(end)..end {
             let operands = module.resolved_operands(Id(user));
             if operands.iter().any(|&used| last_user.get(used as usize) == Some(&0)) {
                 last_user[user as usize] = 0;
             }
         }
-        Some(Self { last_user, are_all_variables: first_other.is_none() })
+        Some(Self { last_user, are_all_plain: first_other.is_none() })
     }
 }
