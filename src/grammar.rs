@@ -303,6 +303,19 @@ impl Needs {
     }
 }
 
+/// By kind and value: the enumerant's place within its kind, from 1.
+static SMALL_VALUES: [[u8; 64]; KINDS.len()] = {
+    let (mut places, mut index) = ([[0; _]; _], 0);
+    while index < ENUMERANTS.len() {
+        let (kind, value) = (ENUMERANTS[index].kind.0 as usize, ENUMERANTS[index].value as usize);
+        if value < places[kind].len() {
+            places[kind][value] = (index + 1 - KINDS[kind].enumerants.0 as usize) as u8;
+        }
+        index += 1;
+    }
+    places
+};
+
 /// An operand kind, such as `StorageClass` or `IdRef`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Kind(pub(crate) u16);
@@ -363,11 +376,8 @@ impl Kind {
     pub fn enumerant(self, value: u32) -> Option<Enumerant> {
         let span = self.row().enumerants;
         let rows = &ENUMERANTS[span.range()];
-        // The most used values are numbered from zero with few gaps, so they lie at or just before their own index.
-        let guess = rows.len().min(value as usize + 1);
-        let near = guess.saturating_sub(4);
-        let found = match rows[near..guess].iter().rposition(|row| row.value == value) {
-            Some(at) => near + at,
+        let found = match SMALL_VALUES[usize::from(self.0)].get(value as usize) {
+            Some(place) => usize::from(place.checked_sub(1)?),
             None => rows.binary_search_by_key(&value, |row| row.value).ok()?,
         };
         Some(Enumerant(span.0 as u16 + found as u16))

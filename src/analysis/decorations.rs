@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::lists::zeros;
 use crate::binary::{Id, Module};
 use crate::grammar::{Kind, Op};
 
@@ -106,7 +107,7 @@ impl Decorations {
 
     fn sorted(unsorted: Vec<Applied>) -> Self {
         let last = unsorted.iter().map(|each| each.target.0 as usize).max().unwrap_or(0);
-        let mut starts = vec![0u32; last + 2];
+        let mut starts = zeros::<u32>(last + 2);
         for each in &unsorted {
             starts[each.target.0 as usize] += 1;
         }

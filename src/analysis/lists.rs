@@ -23,7 +23,7 @@ impl Lists {
         if pairs.is_empty() {
             return Self::default();
         }
-        let mut starts = vec![0u32; count + 1];
+        let mut starts = zeros::<u32>(count + 1);
         for &(list, _) in pairs {
             starts[list as usize] += 1;
         }
@@ -32,8 +32,7 @@ impl Lists {
             total += *start;
             *start = total;
         }
-        // Any contents will do, and zeroed memory is slower to get.
-        let mut items = vec![1; pairs.len()];
+        let mut items = zeros(pairs.len());
         for &(list, item) in pairs.iter().rev() {
             starts[list as usize] -= 1;
             items[starts[list as usize] as usize] = item;
@@ -96,4 +95,12 @@ impl Lists {
     pub fn items(&self) -> &[u32] {
         &self.items
     }
+}
+
+/// Like `vec![T::default(); length]`, which would call `calloc`. That takes glibc twice as long for a short list.
+#[inline]
+pub(crate) fn zeros<T: Copy + Default>(length: usize) -> Vec<T> {
+    let mut zeros = std::hint::black_box(Vec::with_capacity(length));
+    zeros.resize(length, T::default());
+    zeros
 }

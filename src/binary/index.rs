@@ -118,6 +118,8 @@ pub(crate) struct Buffers {
     pub firsts: Firsts,
     /// The operations that occur.
     pub ops: Vec<Op>,
+    /// Those of them that the second pass must read.
+    pub(super) unresolved: Firsts,
     pub presence: Presence,
     /// Whether an instruction that can only hold numbers has too few or too many.
     pub(super) has_misfits: bool,
@@ -163,7 +165,7 @@ impl Buffers {
         for enumerant in self.enumerants.all.drain(..) {
             self.enumerants.first_users[usize::from(enumerant.0)] = Id::ABSENT;
         }
-        (self.firsts.count, self.presence, self.has_misfits) = Default::default();
+        (self.firsts.count, self.unresolved.count, self.presence, self.has_misfits) = Default::default();
         refill(&mut self.resolved, words, 0);
         refill(&mut self.definitions, (bound as usize).min(words * DENSE_IDS_PER_WORD).max(1), Definition::NONE);
         clear_for(&mut self.records, words / 3 + 1);
@@ -218,15 +220,15 @@ impl Buffers {
         let (ranges, by_op) = (&mut self.op_ranges, &mut self.by_op[..]);
         // The types go to the front, and all else to the back.
         let (mut types, mut others) = (0, by_op.len() as u32);
-        self.ops.extend(self.firsts.all().iter().map(|&first| {
-            let op = self.records[first as usize].op;
+        self.firsts.all().iter().for_each(|&first| self.presence.add_op(self.records[first as usize].op));
+        self.presence.for_each_op(|op| {
             let (count, is_type) = (ranges[op].1, op.declares_type());
             let start = std::hint::select_unpredictable(is_type, types, others - count);
             (types, others) = (types + count * u32::from(is_type), others - count * u32::from(!is_type));
             ranges[op] = (start, start + count);
-            self.presence.add_op(op);
-            op
-        }));
+            self.unresolved.note(Id(op.0.into()), !op.shape().holds_only_numbers() | self.has_misfits);
+            self.ops.push(op);
+        });
         scatter(&self.records[1..], &ranges.0, by_op);
         for (ordinal, &id) in (1u32..).zip(&by_op[..types as usize]) {
             self.records[id as usize].ordinal = !ordinal;

@@ -30,8 +30,30 @@ impl Presence {
         self.0[bit / 64] |= 1 << (bit % 64);
     }
 
+    /// The operations, in ascending order. It must hold no enumerant yet.
+    #[inline(always)]
+    pub(super) fn for_each_op(&self, mut visit: impl FnMut(Op)) {
+        let words = &self.0[..Op::COUNT.div_ceil(64)];
+        let occupied = words.iter().rfold(0, |occupied, &word| occupied << 1 | u64::from(word != 0));
+        Bits(occupied).for_each(|at| Bits(words[at]).for_each(|bit| visit(Op((at * 64 + bit) as u16))));
+    }
+
     #[inline(always)]
     pub fn any_of(&self, word: usize, mask: u64) -> bool {
         self.0[word] & mask != 0
+    }
+}
+
+/// The positions of the bits that are set.
+pub(super) struct Bits(pub u64);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = std::num::NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(lowest as usize)
     }
 }

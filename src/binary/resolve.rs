@@ -2,6 +2,7 @@
 
 use super::error::Errors;
 use super::index::{Enumerants, Undefined};
+use super::presence::Bits;
 use super::templates::{Template, Templates};
 use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_words, walk};
 use crate::grammar::{Category, Form, Kind, Op, Shape, Tail};
@@ -11,12 +12,8 @@ pub(super) fn operands(words: &[u32], index: &mut Buffers, errors: &mut Errors) 
         let (user, result) = index.forward_types[at];
         index.records[user.0 as usize].result_type = index.lookup_or_invent(result, user).id;
     }
-    for at in 0..index.ops.len() {
-        let op = index.ops[at];
-        // The first pass has checked the lengths of these.
-        if op.shape().holds_only_numbers() && !index.has_misfits {
-            continue;
-        }
+    for at in 0..index.unresolved.all().len() {
+        let op = Op(index.unresolved.all()[at] as u16);
         let (mut next, end) = index.op_ranges[op];
         while next < end {
             next += usual(Batch { words, op, next }, index);
@@ -144,7 +141,7 @@ fn templated<const FIRST: usize>(words: &[u32], op: Op, next: u32, index: &mut B
                 template.ids
             }
         };
-        Some(Bits(ids >> FIRST << FIRST))
+        Some(Bits((ids >> FIRST << FIRST).into()))
     })
 }
 
@@ -183,20 +180,6 @@ fn run<const FIRST: usize, Places: Iterator<Item = usize>>(
         Some(())
     };
     batch.iter().position(|&user| resolve(Id(user)).is_none()).unwrap_or(batch.len()) as u32
-}
-
-/// The positions of the bits that are set.
-struct Bits(u32);
-
-impl Iterator for Bits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let lowest = std::num::NonZero::new(self.0)?.trailing_zeros();
-        self.0 &= self.0 - 1;
-        Some(lowest as usize)
-    }
 }
 
 /// Resolves one instruction through the grammar, and keeps its layout if that will serve for others.

@@ -54,13 +54,20 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    /// Reads `[--target-env ENV] PATH...`, which is how builds call the command for each shader. Setting up clap would
-    /// take longer than checking one. Anything else is left to clap.
+    /// Reads paths, an environment and layout options, which is how builds call the command for each shader. Setting up
+    /// clap would take longer than checking one. Anything else is left to clap.
     pub fn usual(mut given: impl Iterator<Item = OsString>) -> Option<Self> {
         let mut arguments = Self::default();
+        let options = &mut arguments.validator.options;
         while let Some(next) = given.next() {
             match next.as_encoded_bytes() {
-                b"--target-env" => arguments.validator.options.environment = given.next()?.to_str()?.parse().ok()?,
+                b"--target-env" => options.environment = given.next()?.to_str()?.parse().ok()?,
+                b"--relax-block-layout" => options.relax_block_layout = true,
+                b"--uniform-buffer-standard-layout" => options.uniform_buffer_standard_layout = true,
+                b"--scalar-block-layout" => options.scalar_block_layout = true,
+                b"--workgroup-scalar-block-layout" => options.workgroup_scalar_block_layout = true,
+                b"--skip-block-layout" => options.skip_block_layout = true,
+                b"-q" | b"--quiet" => arguments.quiet = true,
                 [] | [b'-', ..] => return None,
                 _ => arguments.paths.push(next.into()),
             }
@@ -100,9 +107,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let jobs = match files.len() {
         0 | 1 => 1,
-        count => {
-            arguments.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(count)
-        }
+        count => arguments.jobs.map_or_else(cores, NonZero::get).min(count),
     };
     let has_many = files.len() / jobs >= FILES_FOR_HUGE_PAGES;
     let prepare = move |_thread| {
@@ -148,6 +153,15 @@ pub fn run(arguments: Arguments) -> Outcome {
             Err(Failure::CouldNotRun(format!("{} could not be checked", counted(unreadable, "path"))))
         }
     }
+}
+
+/// `available_parallelism` also reads three files for a quota, which cannot lower a count of one.
+fn cores() -> usize {
+    #[cfg(target_os = "linux")]
+    if rustix::thread::sched_getaffinity(None).is_ok_and(|allowed| allowed.count() == 1) {
+        return 1;
+    }
+    std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// The file itself, or the modules under a folder by name.
@@ -241,12 +255,21 @@ mod tests {
     #[test]
     fn the_usual_call_reads_as_it_does_through_clap() {
         let given = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
-        for line in ["a.spv", "--target-env vulkan1.3 a b", "a --target-env spv1.0 b --target-env opencl2.2"] {
+        for line in [
+            "a.spv",
+            "--target-env vulkan1.3 a b",
+            "a --target-env spv1.0 b --target-env opencl2.2",
+            "a --relax-block-layout -q",
+            "--uniform-buffer-standard-layout a",
+            "--scalar-block-layout --quiet a --scalar-block-layout",
+            "--workgroup-scalar-block-layout a",
+            "--skip-block-layout a",
+        ] {
             let matches =
                 Arguments::augment_args(Command::new("val").no_binary_name(true)).get_matches_from(given(line));
             assert_eq!(Arguments::usual(given(line).into_iter()), Some(Arguments::from_arg_matches(&matches).unwrap()));
         }
-        for line in ["", "-", "a -q", "--target-env vulkan1.3", "a --target-env", "--target-env vulkan9 a", "-- a"] {
+        for line in ["", "-", "a -j1", "--target-env vulkan1.3", "a --target-env", "--target-env vulkan9 a", "-- a"] {
             assert_eq!(Arguments::usual(given(line).into_iter()), None, "{line}");
         }
     }

@@ -12,9 +12,9 @@ mod generated {
     use spirule_compiler::ir::{Arithmetic, Comparison};
 
     use super::super::loops::{least, range};
-    use super::{Failures, Memo, is_in_set, present, rarely};
+    use super::{Failures, Memo, is_in_set, present};
     use crate::binary::Id;
-    use crate::facts::{Facts, Handle, Keyed, List, Scalar};
+    use crate::facts::{Facts, Handle, Keyed, List, Scalar, rarely};
 
     include!(concat!(env!("OUT_DIR"), "/checkers.rs"));
 }
@@ -34,11 +34,6 @@ fn is_in_set(op: u16, set: usize) -> bool {
     // An absent opcode becomes 0, and the rows are a power of two so that this needs no test.
     generated::OP_SETS[usize::from(op) % generated::OP_SETS.len()][set / 8] & 1 << (set % 8) != 0
 }
-
-/// Tells the compiler to move the code around it out of the way.
-#[cold]
-#[inline(always)]
-fn rarely() {}
 
 /// Goes through a written list without building it.
 #[inline(always)]

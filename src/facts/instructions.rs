@@ -13,6 +13,15 @@ fn offset(at: i64) -> usize {
     usize::try_from(at).unwrap_or(usize::MAX)
 }
 
+/// Moves the code that runs when `holds` out of the way.
+#[inline(always)]
+fn seldom(holds: bool) -> bool {
+    if holds {
+        super::rarely();
+    }
+    holds
+}
+
 impl<'m> Facts<'m> {
     #[inline(always)]
     #[expect(
@@ -100,12 +109,12 @@ impl<'m> Facts<'m> {
 
     #[inline(always)]
     pub fn may_take_far_operand(&self, x: Id) -> bool {
-        self.operand_traits(x) & Traits::FAR != 0
+        seldom(self.operand_traits(x) & Traits::FAR != 0)
     }
 
     #[inline(always)]
     pub fn takes_function(&self, x: Id) -> bool {
-        self.operand_traits(x) & Traits::FUNCTION != 0
+        seldom(self.operand_traits(x) & Traits::FUNCTION != 0)
     }
 
     #[inline(always)]

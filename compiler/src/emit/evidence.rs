@@ -131,9 +131,10 @@ impl<'g> Features<'g> {
         evidence.0.iter().any(|set| set.iter().all(|&feature| self.is_rare(feature)))
     }
 
-    /// Rust that tests each set.
+    /// Rust that tests all the sets with one branch, if there are any.
     pub fn tests(&self, evidence: &Evidence) -> Vec<String> {
-        evidence.0.iter().map(|set| self.test(set)).collect()
+        let each: Vec<String> = evidence.0.iter().map(|set| self.test(set)).collect();
+        (!each.is_empty()).then(|| format!("({})", each.join(" & "))).into_iter().collect()
     }
 
     fn test(&self, set: &BTreeSet<Feature>) -> String {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{CallGraph, Function};
-use crate::analysis::lists::Lists;
+use crate::analysis::lists::{Lists, zeros};
 use crate::binary::{Id, Module};
 use crate::grammar::{Kind, Op};
 
@@ -151,7 +151,7 @@ pub(super) struct Walk<'g> {
 
 impl<'g> Walk<'g> {
     pub fn new(graph: &'g CallGraph) -> Self {
-        Self { graph, round: 1, seen_in_round: vec![0; graph.count()], pending: Vec::new() }
+        Self { graph, round: 1, seen_in_round: zeros(graph.count()), pending: Vec::new() }
     }
 
     pub fn forget(&mut self) {

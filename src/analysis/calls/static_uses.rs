@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::entry_points::Walk;
 use super::{CallGraph, EntryPoints, Function};
-use crate::analysis::lists::Lists;
+use crate::analysis::lists::{Lists, zeros};
 use crate::binary::{Id, Module, Traits};
 use crate::grammar::Op;
 
@@ -146,7 +146,7 @@ impl StaticUses {
                 pairs.extend(variables.iter().map(|&variable| (root.0, variable)));
             }
         }
-        let (mut component_bits, mut variable_bits) = (vec![0u64; graph.count()], vec![0u64; self.limit]);
+        let (mut component_bits, mut variable_bits) = (zeros::<u64>(graph.count()), zeros::<u64>(self.limit));
         for batch in roots.chunks(u64::BITS as usize) {
             // A lone entry point reaches everything that is walked, so it can do without the components.
             let components = (batch.len() > 1).then(|| &graph.components().of);

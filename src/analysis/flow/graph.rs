@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use super::FunctionBlocks;
 use super::tree::Tree;
 use crate::analysis::Function;
-use crate::analysis::lists::Lists;
+use crate::analysis::lists::{Lists, zeros};
 use crate::analysis::search::Search;
 use crate::binary::{Id, Module};
 use crate::grammar::Op;
@@ -350,7 +350,7 @@ fn find_edges(module: &Module, parts: &mut [Parts]) -> (Lists, Lists) {
     let count = parts.len();
     let mut forward = Lists::with_capacity(2 * count, 2 * count);
     let mut backward = Vec::with_capacity(2 * count);
-    let mut last_source = vec![0; count];
+    let mut last_source = zeros::<u32>(count);
     for (block, parts) in (0..).zip(parts) {
         let (merge, branch) = (module.record(parts.merge), module.record(parts.branch));
         let function = merge.function.max(branch.function);
