@@ -18,7 +18,7 @@ impl ValidatorArguments {
 
     pub fn validator(&self) -> Result<Validator, Failure> {
         if !self.options.rules.is_empty() {
-            super::huge_pages::prepare(usize::MAX);
+            super::pages::expect(usize::MAX);
         }
         Validator::new(self.options.clone()).map_err(|error| Failure::CouldNotRun(error.to_string()))
     }

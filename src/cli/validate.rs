@@ -1,6 +1,5 @@
 //! `spirule val`.
 
-use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io;
 use std::mem::ManuallyDrop;
@@ -12,18 +11,19 @@ use rayon::prelude::*;
 use spirule::cache::CachedValidator;
 use spirule::{Api, Input, Validator};
 
+use super::inputs::{Found, find, read_each};
 use super::options::ValidatorArguments;
 use super::render::{Format, counted};
 use super::{Failure, Outcome, cache, files};
 
-/// What a folder is searched for.
-const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
-
 /// Results are printed after this many files for each thread, which keeps them in order and bounds their memory.
 const FILES_PER_ROUND: usize = 256;
 
-/// So many files for each thread touch enough memory to repay a huge page.
-const FILES_FOR_HUGE_PAGES: usize = 16;
+/// A round is cut into this many tasks for each thread, so that one large file holds up few others.
+const TASKS_PER_ROUND: usize = 32;
+
+/// About how much more memory a run touches for each small file, until it is all reused.
+const MEMORY_PER_FILE: usize = 24 << 10;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
 #[command(args_override_self = true)]
@@ -100,8 +100,7 @@ pub fn run(arguments: Arguments) -> Outcome {
     let validator = ManuallyDrop::new(arguments.validator.validator()?);
     let cache_file = arguments.cache.as_deref().map(|path| cache::File::open(path, validator.rules())).transpose()?;
     let cached = cache_file.as_ref().map(|file| file.cache.with(&validator));
-    let files: Vec<Result<PathBuf, String>> =
-        arguments.paths.iter().flat_map(|path| find(path, arguments.as_spirv_val)).collect();
+    let files: Vec<Found> = arguments.paths.iter().flat_map(|path| find(path, arguments.as_spirv_val)).collect();
     if let Some(id) = &arguments.trace {
         super::rules::trace(&validator, id, files.iter().flatten())?;
     }
@@ -109,12 +108,8 @@ pub fn run(arguments: Arguments) -> Outcome {
         0 | 1 => 1,
         count => arguments.jobs.map_or_else(cores, NonZero::get).min(count),
     };
-    let has_many = files.len() / jobs >= FILES_FOR_HUGE_PAGES;
-    let prepare = move |_thread| {
-        if has_many {
-            super::huge_pages::prepare(usize::MAX)
-        }
-    };
+    let memory = (files.len() > 1).then(|| (files.len() / jobs + 2) * MEMORY_PER_FILE);
+    let prepare = move |_thread| memory.into_iter().for_each(super::pages::expect);
     prepare(0);
     let builder = || rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().start_handler(prepare);
     let pool = (jobs > 1).then(|| builder().build()).transpose();
@@ -124,17 +119,26 @@ pub fn run(arguments: Arguments) -> Outcome {
             .unwrap_or_else(|_| ProgressStyle::default_bar());
         ProgressBar::new(files.len() as u64).with_style(style)
     });
-    let check = |file: &Result<PathBuf, String>| {
-        progress.iter().for_each(|progress| progress.inc(1));
-        (file.as_ref().map_err(String::clone))
-            .and_then(|path| check_file(&validator, cached.as_ref(), path, files.len() == 1, &arguments))
-            .unwrap_or_else(Checked::Unreadable)
+    let check = |some: &[Found]| {
+        let mut checked = Vec::with_capacity(some.len());
+        read_each(some, files.len() == 1, |file| {
+            progress.iter().for_each(|progress| progress.inc(1));
+            let module = |(path, bytes)| check_file(&validator, cached.as_ref(), path, bytes, &arguments);
+            checked.push(file.map_or_else(Checked::Unreadable, module));
+        });
+        checked
     };
     let mut tally = Tally::default();
     for round in files.chunks(FILES_PER_ROUND * jobs) {
         let checked: Vec<Checked> = match &pool {
-            Some(pool) => pool.install(|| round.par_iter().with_max_len(4).map(check).collect()),
-            None => round.iter().map(check).collect(),
+            Some(pool) => pool.install(|| {
+                round
+                    .par_chunks((round.len() / (TASKS_PER_ROUND * jobs)).max(1))
+                    .with_max_len(1)
+                    .flat_map_iter(check)
+                    .collect()
+            }),
+            None => check(round),
         };
         match &progress {
             Some(progress) => progress.suspend(|| tally.print(checked, arguments.format))?,
@@ -164,51 +168,25 @@ fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
-/// The file itself, or the modules under a folder by name.
-fn find(path: &Path, as_spirv_val: bool) -> Vec<Result<PathBuf, String>> {
-    if files::is_stream(path) || !path.is_dir() {
-        return vec![Ok(path.to_owned())];
-    }
-    let extensions = if as_spirv_val { &EXTENSIONS[..1] } else { &EXTENSIONS };
-    let is_module = |entry: &walkdir::DirEntry| {
-        entry.file_type().is_file()
-            && entry.path().extension().is_some_and(|own| extensions.iter().any(|each| own.eq_ignore_ascii_case(each)))
-    };
-    let walk =
-        walkdir::WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
-    let found: Vec<_> = (walk.into_iter())
-        .filter(|entry| entry.as_ref().map_or(true, is_module))
-        .map(|entry| {
-            entry.map(walkdir::DirEntry::into_path).map_err(|error| error.to_string().escape_debug().to_string())
-        })
-        .collect();
-    if found.is_empty() && !as_spirv_val { vec![Err(format!("{path:?} holds no .spv or .spvasm file"))] } else { found }
-}
-
 fn check_file(
     validator: &Validator,
     cached: Option<&CachedValidator>,
     path: &Path,
-    is_only_file: bool,
+    bytes: &[u8],
     arguments: &Arguments,
-) -> Result<Checked, String> {
-    let format = arguments.format;
-    thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-    BYTES.with_borrow_mut(|buffer| {
-        let bytes = files::read_into(path, buffer, is_only_file)?;
-        let input = match Input::from_bytes(bytes, validator.options().environment) {
-            Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
-            other => other,
-        };
-        Ok(match input {
-            Ok(input) => {
-                let report =
-                    cached.map_or_else(|| validator.validate_input(&input), |cached| cached.validate_input(&input));
-                Checked::Module { text: format.report(path, &input, &report), valid: report.is_valid() }
-            }
-            Err(error) => Checked::Module { text: format.input_error(path, &error), valid: false },
-        })
-    })
+) -> Checked {
+    let input = match Input::from_bytes(bytes, validator.options().environment) {
+        Ok(input) if arguments.as_spirv_val && input.source().is_some() => Input::from_binary(bytes),
+        other => other,
+    };
+    match input {
+        Ok(input) => {
+            let report =
+                cached.map_or_else(|| validator.validate_input(&input), |cached| cached.validate_input(&input));
+            Checked::Module { text: arguments.format.report(path, &input, &report), valid: report.is_valid() }
+        }
+        Err(error) => Checked::Module { text: arguments.format.input_error(path, &error), valid: false },
+    }
 }
 
 impl Tally {

@@ -205,7 +205,7 @@ impl Emitter<'_> {
         let mut screens = function("passes_screen");
         screens.arg("batch", "&[u32]").arg("op", "u16").ret("bool").attr("inline(always)");
         let arms = screened.iter().map(|&op| (op as i64, format!("return screen_{op}(f, m, batch);")));
-        screens.push_block(match_table("op", arms.collect())).line("false");
+        screens.push_block(match_table("op", arms.collect(), "")).line("false");
         let mut instructions = batch_function("check_instructions");
         let mut decorations = batch_function("check_decorations");
         let mut module = batch_function("check_module");
@@ -227,20 +227,27 @@ impl Emitter<'_> {
             }
         }
         instructions.line(format!("if !screen_wide(f, m, batch, op) {{ rarely(); {wide} }}"));
-        instructions.arg("op", "u16").attr("inline(never)").push_block(match_table("op", by_op));
-        decorations.arg("kind", "u32").push_block(match_table("kind", by_kind));
+        // Most arms are for rare operations, or for those that have failed their screen.
+        let is_usual = |op: usize| !screened.contains(&op) && !self.features.is_rare(Feature::Op(op));
+        let (usual, rare) = by_op.into_iter().partition(|&(op, _)| is_usual(op as usize));
+        let mut others = batch_function("check_rare_instructions");
+        others.arg("op", "u16").attr("inline(never)").push_block(match_table("op", rare, ""));
+        let otherwise = "check_rare_instructions(f, m, batch, failed, op)";
+        instructions.arg("op", "u16").attr("inline(never)").push_block(match_table("op", usual, otherwise));
+        self.add(true, others);
+        decorations.arg("kind", "u32").push_block(match_table("kind", by_kind, ""));
         [screens, instructions, decorations, module].into_iter().for_each(|function| self.add(false, function));
     }
 }
 
 /// One arm for each distinct list of calls.
-fn match_table(subject: &str, calls: BTreeMap<i64, String>) -> Block {
+fn match_table(subject: &str, calls: BTreeMap<i64, String>, otherwise: &str) -> Block {
     let mut arms: BTreeMap<String, Vec<i64>> = BTreeMap::new();
     calls.into_iter().for_each(|(key, calls)| arms.entry(calls).or_default().push(key));
     let mut block = Block::new(format!("match {subject}"));
     for (calls, keys) in arms {
         block.line(format!("{} => {{ {calls} }}", runs(&keys).join(" | ")));
     }
-    block.line("_ => {}");
+    block.line(format!("_ => {{ {otherwise} }}"));
     block
 }
