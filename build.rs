@@ -31,6 +31,7 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(out.join("checkers.rs"), emit::checkers(&grammar, &compiled, &sources))?;
     fs::write(out.join("fact_calls.rs"), emit::fact_calls(&compiled.facts))?;
     fs::write(out.join("program.bin"), compiled.program.to_bytes())?;
+    fs::write(out.join("parses.bin"), sources.parses.to_bytes())?;
     let inputs = spirule_compiler::inputs::Inputs { grammar, overlay: grammar_files.overlay, facts, rules }.to_bytes();
     fs::write(out.join("inputs.bin"), &inputs)?;
 

@@ -7,6 +7,7 @@ use spirule_compiler::grammar::Grammar;
 use spirule_compiler::inputs::Inputs;
 use spirule_compiler::ir::Span;
 use spirule_compiler::source::{Mistake, RuleFile, Sources};
+use spirule_compiler::syntax::Parses;
 
 use crate::{Rules, SetupError};
 
@@ -54,7 +55,8 @@ impl RuleSources {
                 }
             }
         }
-        let sources = Sources::new(facts.iter().chain(&rules));
+        let mut sources = Sources::new(facts.iter().chain(&rules));
+        sources.parses = Parses::from_bytes(embedded!("parses.bin"));
         let added_from = sources.files().nth(facts.len() + built_in).map(|file| sources.span(file));
         Ok(Self { grammar, sources, extends_built_in, added_from })
     }

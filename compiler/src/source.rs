@@ -7,6 +7,7 @@ use std::path::Path;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use crate::ir::Span;
+use crate::syntax::Parses;
 
 /// Reads UTF-8, or what a byte-order mark announces.
 pub fn read_text(path: &Path) -> io::Result<String> {
@@ -45,6 +46,7 @@ impl RuleFile {
 pub struct Sources {
     text: String,
     files: Vec<(String, Range<usize>)>,
+    pub parses: Parses,
 }
 
 /// A place in one rule file.
@@ -64,7 +66,7 @@ impl Location<'_> {
 impl Sources {
     pub fn new<'f>(files: impl IntoIterator<Item = &'f RuleFile>) -> Self {
         // Offset 0 is left unused, for the empty span.
-        let mut sources = Self { text: "\n".to_owned(), files: Vec::new() };
+        let mut sources = Self { text: "\n".to_owned(), files: Vec::new(), parses: Parses::default() };
         for file in files {
             let start = sources.text.len();
             sources.text.push_str(&file.text);

@@ -3,6 +3,8 @@
 mod ast;
 pub mod items;
 mod parse;
+mod tokens;
 
 pub use ast::{Ast, AstClause, Cell, Head, Part, Shape, Tree};
 pub use parse::{MAX_DEPTH, Parser};
+pub use tokens::Parses;
