@@ -127,8 +127,8 @@ impl Validator {
         let mut report = Report { diagnostics: undecodable.collect(), truncated: module.errors().len() > max_errors };
         if !report.truncated && !module.errors().iter().any(|error| error.cause.is_fatal()) {
             let facts = Facts::new(module, &self.options, self.selection.runs_strict(), arena);
-            let (findings, truncated) = engine::run(&facts, &self.rules, &self.selection, wording, max_errors);
-            report.diagnostics.extend(findings.into_iter().map(|finding| finding.diagnostic));
+            let (diagnostics, truncated) = engine::run(&facts, &self.rules, &self.selection, wording, max_errors);
+            report.diagnostics.extend(diagnostics);
             report.diagnostics.sort_by_key(|diagnostic| diagnostic.instructions.first().copied());
             report.truncated = truncated;
         }

@@ -32,8 +32,10 @@ impl Poison<'_> {
     fn spread(&mut self, end: usize) {
         for id in (self.spread_to..end.min(self.module.count + 1)).map(|at| Id(at as u32)) {
             let record = self.module.record(id);
-            self.poisoned[id.0 as usize] |=
-                !record.function.is_present() && self.touches_operands(id) && self.module.result(id) != 0;
+            self.poisoned[id.0 as usize] |= !record.function.is_present()
+                && record.op.has_result()
+                && self.touches_operands(id)
+                && self.module.result(id) != 0;
         }
         self.spread_to = self.spread_to.max(end);
     }
@@ -46,22 +48,26 @@ impl Poison<'_> {
 }
 
 /// Drops each finding whose rule comes `after` one with an error in the same function.
-fn drop_later_stages(module: &Module, findings: &mut Vec<Finding>) {
-    let place = |finding: &Finding| (module.record(finding.culprit).function, finding.diagnostic.rule.clone());
-    let errors = findings.iter().filter(|finding| finding.diagnostic.severity == Severity::Error);
-    let mut standing: BTreeSet<(Id, String)> = errors.map(place).collect();
+fn drop_later_stages<'f>(module: &Module, findings: &mut Vec<Finding<'f>>) {
+    if findings.iter().all(|finding| finding.rule.after.is_empty()) {
+        return;
+    }
+    let place = |finding: &Finding<'f>| (module.record(finding.culprit).function, finding.rule.id.as_str());
+    let errors = findings.iter().filter(|finding| finding.severity == Severity::Error);
+    let mut standing: BTreeSet<(Id, &str)> = errors.map(place).collect();
     let undecoded = module.errors().iter().filter_map(|error| error.instruction);
     let undecoded: BTreeSet<Id> = undecoded.map(|number| module.record(Id::from_number(number)).function).collect();
     let mut dropped = BTreeSet::new();
     findings.retain(|finding| {
-        if finding.after.is_empty() {
+        if finding.rule.after.is_empty() {
             return true;
         }
         let own = place(finding);
-        let mut others = standing.range((own.0, String::new())..).take_while(|other| other.0 == own.0);
+        let mut others = standing.range((own.0, "")..).take_while(|other| other.0 == own.0);
         let explained = dropped.contains(&own)
             || (own.0.is_present() && undecoded.contains(&own.0))
-            || others.any(|other| other.1 != own.1 && finding.after.iter().any(|group| is_in_group(&other.1, group)));
+            || others
+                .any(|other| other.1 != own.1 && finding.rule.after.iter().any(|group| is_in_group(other.1, group)));
         if explained {
             // What is dropped explains nothing, so rules that come after each other cannot all vanish.
             standing.remove(&own);
@@ -72,7 +78,7 @@ fn drop_later_stages(module: &Module, findings: &mut Vec<Finding>) {
 }
 
 /// The findings that stand on their own, by position.
-pub(super) fn independent(module: &Module, mut findings: Vec<Finding>) -> Vec<Finding> {
+pub(super) fn independent<'f>(module: &Module, mut findings: Vec<Finding<'f>>) -> Vec<Finding<'f>> {
     if findings.len() <= 1 && module.errors().is_empty() {
         return findings;
     }
@@ -106,7 +112,5 @@ pub(super) fn independent(module: &Module, mut findings: Vec<Finding>) -> Vec<Fi
     }
     kept.append(&mut others);
     kept.sort_by_key(|finding| finding.culprit);
-    let mut said = hashbrown::HashSet::new();
-    kept.retain(|finding| said.insert((finding.culprit, finding.diagnostic.message.clone())));
     kept
 }

@@ -1,44 +1,23 @@
-//! The interpreter's rules: deciding those that were loaded at run time, and wording the failures of all.
+//! The interpreter's rules: deciding those that were loaded at run time, and finding which checks of any rule fail.
 
 use std::ops::ControlFlow;
 
-use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Span, Style, Subject, Ty};
+use spirule_compiler::ir::{Check, Expr, Node, Program, Rule, Span, Style, Ty};
 
 use super::allowance::Allowance;
 use super::value::Value;
-use super::{Failures, MAX_DIAGNOSTICS, Memo, Selection, Wording};
+use super::{Failures, Finding, Memo, Selection, Wording};
+use crate::Origin;
 use crate::binary::Id;
-use crate::facts::{Facts, Handle, List};
-use crate::{Api, Diagnostic, Origin, Severity};
-
-/// A diagnostic shows at most this many instructions.
-const MAX_SHOWN: usize = 6;
-
-/// A diagnostic, and what decides whether it only follows from another.
-pub(crate) struct Finding {
-    pub diagnostic: Diagnostic,
-    pub subject: Id,
-    pub culprit: Id,
-    /// The instructions that the failing check looked at.
-    pub read: Vec<Id>,
-    pub poisons: Id,
-    pub after: Vec<String>,
-}
-
-impl From<Diagnostic> for Finding {
-    fn from(diagnostic: Diagnostic) -> Self {
-        let none = Id::ABSENT;
-        Self { diagnostic, subject: none, culprit: none, read: Vec::new(), poisons: none, after: Vec::new() }
-    }
-}
+use crate::facts::{Facts, Handle};
 
 pub(super) struct Interpreter<'f, 'm> {
     pub facts: &'f Facts<'f>,
     pub program: &'f Program,
     pub memo: &'m Memo<'f>,
     pub allowance: Allowance,
-    selection: &'f Selection,
-    wording: &'f Wording<'f>,
+    pub selection: &'f Selection,
+    pub wording: &'f Wording<'f>,
     /// The slots of each call that is under way, and where the innermost one's start.
     pub stack: Vec<Value<'f>>,
     pub frame: usize,
@@ -48,12 +27,12 @@ pub(super) struct Interpreter<'f, 'm> {
     steps: Option<Vec<(Span, String)>>,
     /// By rule: what [`Interpreter::is_open`] has found.
     open_rules: Vec<Option<bool>>,
-    read: Vec<Id>,
-    rows: Vec<(usize, usize)>,
+    pub read: Vec<Id>,
+    pub rows: Vec<(usize, usize)>,
     /// The instructions that the message so far has named.
-    named: Vec<Id>,
-    findings: Vec<Finding>,
-    errors: usize,
+    pub named: Vec<Id>,
+    pub findings: Vec<Finding<'f>>,
+    pub errors: usize,
 }
 
 impl<'f, 'm> Interpreter<'f, 'm> {
@@ -82,10 +61,6 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             findings: Vec::new(),
             errors: 0,
         }
-    }
-
-    pub fn into_findings(self) -> Vec<Finding> {
-        self.findings
     }
 
     fn enter(&mut self, number: u32) -> &'f Rule {
@@ -131,7 +106,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
         *self.open_rules[number as usize].insert(is_open)
     }
 
-    /// Words each failure of a rule on a subject. It breaks once there are enough.
+    /// Notes each failure of a rule on a subject. It breaks once there are enough.
     pub fn replay(&mut self, number: u32, subject: u32, max_errors: usize) -> ControlFlow<()> {
         let rule = self.enter(number);
         self.stack[0] = Value::Scalar(subject.into());
@@ -144,7 +119,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
                 }
                 this.nest(&check.clauses, &mut |this| {
                     if !this.value::<bool>(&check.require) {
-                        this.report(rule, Origin { rule: number as usize, check: position, rows: Vec::new() }, subject);
+                        this.note(rule, Origin { rule: number as usize, check: position, rows: Vec::new() }, subject);
                     }
                     if this.errors < max_errors { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
                 })?;
@@ -180,93 +155,5 @@ impl<'f, 'm> Interpreter<'f, 'm> {
             (Ty::Row(table), row) => self.rows.push((usize::from(*table), row as usize - 1)),
             _ => {}
         }
-    }
-
-    fn vuids(&mut self, check: &'f Check) -> Vec<String> {
-        let Some(vuid) = check.vuid.as_ref().filter(|_| self.facts.options.environment.api() == Api::Vulkan) else {
-            return Vec::new();
-        };
-        let numbers: Vec<i64> = match self.evaluate(vuid) {
-            Value::List(list) => list.raw().collect(),
-            one => vec![one.get()],
-        };
-        numbers
-            .into_iter()
-            .filter_map(|number| Some(self.program.catalog.vuid(number.try_into().ok()?)?.to_owned()))
-            .collect()
-    }
-
-    fn report(&mut self, rule: &'f Rule, mut origin: Origin, subject: u32) {
-        let check = &rule.checks[origin.check];
-        let (strict, vuids) = (self.value(&check.strict), self.vuids(check));
-        let Some(severity) = self.selection.severity(&rule.id, &vuids, strict, check.warning) else { return };
-        // Warnings give way to errors at the limit, so that they cannot hide a verdict.
-        if severity == Severity::Warning && self.findings.len() - self.errors >= MAX_DIAGNOSTICS {
-            return;
-        }
-        self.watching = true;
-        self.evaluate(&check.require);
-        let read = self.read.clone();
-        let message = self.format(&check.message);
-        // A row that only supplies the VUID is covered too.
-        if let Some(vuid) = &check.vuid {
-            self.evaluate(vuid);
-        }
-        self.watching = false;
-        self.read.clear();
-        origin.rows = std::mem::take(&mut self.rows);
-
-        let (subject, related) = match (&rule.subject, self.facts.applied(Handle(subject))) {
-            (Subject::Decorations(_), Some(applied)) => (applied.applier, [applied.applier, applied.target]),
-            _ => (Id(subject), [Id(subject), Id::ABSENT]),
-        };
-        let culprit = check.at.as_ref().map(|at| self.value::<Id>(at)).filter(|at| at.is_present()).unwrap_or(subject);
-        let mut seen = Vec::with_capacity(2 * MAX_SHOWN);
-        seen.push(culprit);
-        for see in &check.see {
-            match self.evaluate(see) {
-                Value::List(list) => seen.extend(list.entries::<Id>().map(|(_, id)| id).take(MAX_SHOWN)),
-                one => seen.push(one.get()),
-            }
-        }
-        let help = check.help.as_ref().map(|help| self.format(help));
-        let mut instructions = Vec::with_capacity(MAX_SHOWN);
-        for id in seen
-            .into_iter()
-            .chain(related)
-            .chain(self.named.drain(..))
-            .filter(|id| self.facts.module.instruction(*id).is_some())
-        {
-            if !instructions.contains(&id.number()) && instructions.len() < MAX_SHOWN {
-                instructions.push(id.number());
-            }
-        }
-        let poisons =
-            check.poisons.as_ref().filter(|_| severity == Severity::Error).map_or(Id::ABSENT, |id| self.value(id));
-        self.errors += usize::from(severity == Severity::Error);
-        let (spec, origin) = (Some(check.spec.clone()).filter(|spec| !spec.is_empty()), Some(origin));
-        let diagnostic = Diagnostic {
-            severity,
-            strict,
-            help,
-            spec,
-            vuids,
-            instructions,
-            origin,
-            ..Diagnostic::error(&rule.id, message)
-        };
-        self.findings.push(Finding { diagnostic, subject, culprit, read, poisons, after: rule.after.clone() });
-    }
-
-    pub(super) fn format(&mut self, text: &'f Expr) -> String {
-        let Node::Format(parts) = &text.node else {
-            return super::escaped(&String::from_utf8_lossy(self.value::<List>(text).bytes()));
-        };
-        let mut message = String::with_capacity(256);
-        for (part, style) in parts {
-            let value = self.evaluate(part);
-            message += &self.wording.value(self.facts, &self.program.catalog, value, &part.ty, *style, &mut self.named);
-        }
-        message
     }
 }

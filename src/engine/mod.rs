@@ -1,12 +1,13 @@
 //! Runs rules over facts.
 //!
 //! Checkers, compiled or interpreted, list the subjects on which a rule fails. The interpreter then runs those rules
-//! again to word each failure, and [`cascade`] drops the failures that only follow from others.
+//! again to find each failing check. [`cascade`] drops those that only follow from others, and the rest are worded.
 
 mod allowance;
 mod cascade;
 mod compiled;
 mod evaluate;
+mod findings;
 mod interpret;
 mod loops;
 mod memo;
@@ -18,7 +19,6 @@ mod wording;
 
 use spirule_compiler::ir::Subject;
 
-pub(crate) use interpret::Finding;
 pub use rules::Rules;
 pub(crate) use selection::Selection;
 pub use trace::Trace;
@@ -26,7 +26,9 @@ pub(crate) use trace::trace;
 pub(crate) use wording::Wording;
 pub use wording::escaped;
 
+use crate::Diagnostic;
 use crate::facts::{Facts, Handle};
+use findings::Finding;
 use interpret::Interpreter;
 use memo::Memo;
 
@@ -65,14 +67,14 @@ fn for_each_batch(f: &Facts, mut check: impl FnMut(Batch, &[u32])) {
     check(Batch::Module, &[0]);
 }
 
-/// The findings, and whether there would be more without the limit.
+/// The diagnostics, and whether there would be more without the limit.
 pub(crate) fn run<'f>(
     f: &'f Facts<'f>,
     rules: &'f Rules,
     selection: &'f Selection,
     wording: &'f Wording<'f>,
     max_errors: usize,
-) -> (Vec<Finding>, bool) {
+) -> (Vec<Diagnostic>, bool) {
     let mut failures = Failures::default();
     if rules.compiled() > 0 {
         let memo = Memo::new(f);
@@ -82,7 +84,7 @@ pub(crate) fn run<'f>(
             |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures),
         );
         if memo.is_abandoned() {
-            return (vec![allowance::runaway("a built-in rule").into()], false);
+            return (vec![allowance::runaway("a built-in rule")], false);
         }
     }
     if failures.0.is_empty() && !rules.has_interpreted() {
@@ -109,15 +111,21 @@ pub(crate) fn run<'f>(
         Subject::Decorations(_) => (f.decoration_applier(Handle(subject)).0, rule),
         _ => (subject, rule),
     });
-    let finished = interpreter.with_stack_for(rules.has_interpreted(), |interpreter| {
-        failures
-            .0
-            .iter()
-            .all(|&(rule, subject)| may_run(rule) && interpreter.replay(rule, subject, max_errors).is_continue())
+    let (mut worded, finished) = interpreter.with_stack_for(rules.has_interpreted(), |interpreter| {
+        let mut replay =
+            |&(rule, subject): &_| may_run(rule) && interpreter.replay(rule, subject, max_errors).is_continue();
+        let finished = failures.0.iter().all(&mut replay);
+        let standing = cascade::independent(f.module, std::mem::take(&mut interpreter.findings));
+        let standing = standing.into_iter().filter(|finding| may_run(finding.origin.rule as u32));
+        (standing.map(|finding| (finding.culprit, interpreter.word(finding))).collect::<Vec<_>>(), finished)
     });
     if memo.is_abandoned() {
         let culprit = format!("the rule {}", program.rules[last_run as usize].id);
-        return (vec![allowance::runaway(&culprit).into()], false);
+        return (vec![allowance::runaway(&culprit)], false);
     }
-    (cascade::independent(f.module, interpreter.into_findings()), !finished)
+    if worded.len() > 1 {
+        let mut said = hashbrown::HashSet::new();
+        worded.retain(|(culprit, diagnostic)| said.insert((*culprit, diagnostic.message.clone())));
+    }
+    (worded.into_iter().map(|(_, diagnostic)| diagnostic).collect(), !finished)
 }
