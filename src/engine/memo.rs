@@ -24,8 +24,8 @@ const STACK_PIECE: usize = 2 * 1024 * 1024;
 const LEVELS_PER_INSTRUCTION: usize = 8;
 const EXTRA_LEVELS: usize = 10_000;
 
-/// Where results are kept, by cache and arguments.
-type Places<'f> = HashMap<(u32, i64), &'f Cell<i64>, DefaultHashBuilder, &'f Bump>;
+/// Where results are kept, by cache and arguments. It is not in the arena, which would keep each outgrown table.
+type Places<'f> = HashMap<(u32, i64), &'f Cell<i64>>;
 
 pub(super) struct Memo<'f> {
     facts: &'f Facts<'f>,
@@ -38,7 +38,7 @@ pub(super) struct Memo<'f> {
     for_first_arguments: [(Cell<i64>, Cell<i64>); ARGUMENT_CACHES],
     for_arguments: RefCell<Places<'f>>,
     /// A cache holds a list as its position here.
-    lists: RefCell<bumpalo::collections::Vec<'f, List<'f>>>,
+    lists: RefCell<Vec<List<'f>>>,
     tuples: RefCell<Tuples<'f>>,
     hasher: DefaultHashBuilder,
     levels_left: Cell<usize>,
@@ -93,8 +93,8 @@ impl<'f> Memo<'f> {
             for_module: [const { Cell::new(EMPTY) }; _],
             for_types: [const { Cell::new(&[] as &[_]) }; _],
             for_first_arguments: [const { (Cell::new(EMPTY), Cell::new(EMPTY)) }; _],
-            for_arguments: HashMap::with_hasher_in(hasher.clone(), arena).into(),
-            lists: bumpalo::collections::Vec::with_capacity_in(ROOM, arena).into(),
+            for_arguments: HashMap::with_hasher(hasher.clone()).into(),
+            lists: Vec::with_capacity(ROOM / 4).into(),
             tuples: RefCell::new(Tuples {
                 all: bumpalo::collections::Vec::with_capacity_in(ROOM, arena),
                 table: HashTable::with_capacity_in(ROOM, arena),

@@ -44,9 +44,11 @@ impl<'f, T: Scalar> Builder<'f, T> {
 
     #[inline(never)]
     fn grow(&mut self) {
-        const FIRST: usize = 16;
+        // Past this, the room that short lists leave unused matters more than the time to grow longer ones.
+        const CROWDED: usize = 4 << 20;
         if self.words.is_empty() {
-            self.words = self.arena.alloc([0; FIRST]);
+            let is_crowded = self.arena.allocated_bytes() > CROWDED;
+            self.words = if is_crowded { self.arena.alloc([0; 4]) } else { self.arena.alloc([0; 16]) };
         } else {
             let larger = self.arena.alloc_slice_fill_copy(self.words.len() * 2, 0);
             larger[..self.length].copy_from_slice(&self.words[..self.length]);
