@@ -125,7 +125,7 @@ impl<'f, 'm> Interpreter<'f, 'm> {
     fn is_in_ops(&mut self, of: &'f Expr, set: u32) -> bool {
         let value: i64 = self.value(of);
         let op = if matches!(of.ty, Ty::Opcode) { value as u16 } else { self.facts.op(Id::from_raw(value)) };
-        self.program.op_sets[set as usize].contains(op.into())
+        self.program.op_sets.holds(set, op.into())
     }
 
     #[inline(never)]

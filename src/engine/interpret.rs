@@ -77,10 +77,10 @@ impl<'f, 'm> Interpreter<'f, 'm> {
 
     /// Does what a compiled checker does.
     pub fn check(&mut self, number: u32, subjects: &[u32], failed: &mut Failures) {
-        let rule = self.enter(number);
-        if !self.is_open(number, rule) {
+        if !self.is_open(number) {
             return;
         }
+        let rule = self.enter(number);
         let holds = |this: &mut Self, check: &'f Check| match this.is_skipped(check) {
             true => ControlFlow::Continue(()),
             false => this.nest(&check.clauses, &mut |this| {
@@ -97,12 +97,14 @@ impl<'f, 'm> Interpreter<'f, 'm> {
     }
 
     /// Whether the module passes a rule's gates, and so may fail it.
-    fn is_open(&mut self, number: u32, rule: &'f Rule) -> bool {
+    fn is_open(&mut self, number: u32) -> bool {
+        if let Some(&Some(known)) = self.open_rules.get(number as usize).filter(|_| !self.watching) {
+            return known;
+        }
+        let rule = self.enter(number);
+        let is_open = !rule.checks.iter().all(|check| self.is_skipped(check))
+            && self.nest(&rule.clauses[..rule.gates], &mut |_| ControlFlow::Break(())).is_break();
         self.open_rules.resize(self.program.rules.len(), None);
-        let is_open = self.open_rules[number as usize].filter(|_| !self.watching).unwrap_or_else(|| {
-            !rule.checks.iter().all(|check| self.is_skipped(check))
-                && self.nest(&rule.clauses[..rule.gates], &mut |_| ControlFlow::Break(())).is_break()
-        });
         *self.open_rules[number as usize].insert(is_open)
     }
 

@@ -46,7 +46,7 @@ impl Rules {
             match &rule.subject {
                 Subject::Module => add(Batch::Module),
                 Subject::Instructions(set) => {
-                    program.op_sets[*set as usize].iter().for_each(|op| add(Batch::Instructions(op as u16)))
+                    program.op_sets.get(*set).iter().for_each(|op| add(Batch::Instructions(op as u16)))
                 }
                 Subject::Decorations(kinds) if kinds.is_empty() => on_any_decoration.push(number),
                 Subject::Decorations(kinds) => kinds.iter().for_each(|&kind| add(Batch::Decorations(kind))),

@@ -31,7 +31,7 @@ pub(crate) fn trace<'f>(
             let instruction = |subject: u32| match (&rule.subject, batch) {
                 (Subject::Module, Batch::Module) => Some(Id::ABSENT),
                 (Subject::Instructions(set), Batch::Instructions(op)) => {
-                    program.op_sets[*set as usize].contains(op.into()).then_some(Id(subject))
+                    program.op_sets.holds(*set, op.into()).then_some(Id(subject))
                 }
                 (Subject::Decorations(kinds), Batch::Decorations(kind)) => {
                     (kinds.is_empty() || kinds.contains(&kind)).then(|| f.decoration_applier(Handle(subject)))

@@ -67,7 +67,7 @@ impl Certainty<'_> {
             Node::Has(inner) if in_rule && inner.ty == Ty::Id && matches!(inner.node, Node::Local(0)) => Some(1),
             Node::InOps(of, set) if in_rule && matches!(of.node, Node::Local(0)) => {
                 let Subject::Instructions(subjects) = self.rule.subject else { return None };
-                program.op_sets[subjects as usize].without(&program.op_sets[*set as usize]).is_empty().then_some(1)
+                program.op_sets.get(subjects).without(&program.op_sets.get(*set)).is_empty().then_some(1)
             }
             _ => None,
         }

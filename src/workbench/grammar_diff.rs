@@ -98,7 +98,7 @@ fn rules_on(compiled: &Compiled, op: usize) -> impl Iterator<Item = String> {
     let program = &compiled.program;
     let is_about = move |subject: &Subject| match subject {
         Subject::Instructions(set) => {
-            let ops = &program.op_sets[*set as usize];
+            let ops = program.op_sets.get(*set);
             ops.contains(op) && ops.iter().count() < GENERAL_RULE_OPS
         }
         _ => false,

@@ -130,7 +130,7 @@ impl RuleEntry {
                 ops = vec![Op::Decorate, Op::MemberDecorate];
             }
             Subject::Instructions(set) => {
-                ops = compiled.program.op_sets[*set as usize].iter().map(|op| Op(op as u16)).collect();
+                ops = compiled.program.op_sets.get(*set).iter().map(|op| Op(op as u16)).collect();
                 subject = abridged(ops.iter().map(|op| format!("{op:?}")).collect());
                 if ops.len() >= GENERAL_RULE_OPS {
                     subject = format!("instructions in general ({} opcodes)", std::mem::take(&mut ops).len());

@@ -266,7 +266,7 @@ impl<'a> Checker<'a> {
             };
         }
         self.used.insert(name);
-        let of_ops = |ops: OpSet| if ops.without(&self.type_ops()).is_empty() { Ty::Type } else { Ty::Id };
+        let of_ops = |ops: OpSet| if ops.without(&self.families.types).is_empty() { Ty::Type } else { Ty::Id };
         let ty = self.types.get(name).cloned().or_else(|| self.ops_of_type(name).map(of_ops));
         ty.ok_or_else(|| self.mistake(name, format!("`{name}` is no type")).nearest(name, self.types.keys()))
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Checker, Compiled};
-use crate::ir::{Check, Clause, Def, Expr, Lazy, Node, OpSet, Program, Ty};
+use crate::ir::{Check, Clause, Def, Expr, Lazy, Node, OpSet, OpSets, Program, Ty};
 use crate::source::Mistake;
 
 fn callees(expr: &Expr) -> Vec<u32> {
@@ -75,7 +75,7 @@ impl Checker<'_> {
         let program = Program {
             rules: rules.into_iter().map(Lazy::from).collect(),
             defs: self.defs.into_iter().map(Lazy::from).collect(),
-            op_sets: op_sets.into_iter().map(|(ops, _)| ops.into()).collect(),
+            op_sets: OpSets::new(self.grammar.ops.len(), op_sets.into_iter().map(|(ops, _)| ops)),
             catalog: self.catalog.into(),
         };
         Ok(Compiled { program, facts: self.facts, declarations: self.declarations })

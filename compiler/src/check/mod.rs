@@ -66,6 +66,7 @@ struct Checker<'a> {
     /// Each enum that has a member of this name, with the member's value.
     enumerants: HashMap<&'a str, Vec<(Ty, i64)>>,
     ops: HashMap<String, OpSet>,
+    families: sets::Families,
     sets: HashMap<&'a str, sets::Set<'a>>,
     operands: HashMap<String, Vec<operands::Accessor>>,
     functions: HashMap<&'a str, Vec<calls::Function>>,
@@ -140,6 +141,7 @@ impl<'a> Checker<'a> {
             types: HashMap::default(),
             enumerants: HashMap::default(),
             ops: sets::named_operations(grammar),
+            families: sets::Families::of(grammar),
             sets: HashMap::default(),
             operands: operands::accessors(grammar),
             functions: HashMap::default(),

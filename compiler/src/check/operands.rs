@@ -123,10 +123,11 @@ impl<'a> Checker<'a> {
         let among = match known {
             Some(known) => Some(known.ops.clone()),
             // Extended sets reuse many names with other types, so core instructions come first.
-            None if is_mixed(&accessors) => [self.type_ops(), self.core_ops()]
+            None if is_mixed(&accessors) => [&self.families.types, &self.families.core]
                 .into_iter()
                 .skip(usize::from(of.ty != Ty::Type))
-                .find(|ops| accessors.iter().any(|accessor| !accessor.ops.intersection(ops).is_empty())),
+                .find(|ops| accessors.iter().any(|accessor| !accessor.ops.intersection(ops).is_empty()))
+                .cloned(),
             None => None,
         };
         if let Some(among) = &among {

@@ -36,28 +36,35 @@ pub fn named_operations(grammar: &Grammar) -> HashMap<String, OpSet> {
     members.into_iter().map(|(name, members)| (name, OpSet::new(grammar.ops.len(), members))).collect()
 }
 
+fn ops_where(grammar: &Grammar, test: impl Fn(&Op) -> bool) -> OpSet {
+    let ops = &grammar.ops;
+    OpSet::new(ops.len(), (UNDEFINED_OP + 1..ops.len()).filter(|&index| test(&ops[index])))
+}
+
+/// The sets that checking needs most often.
+pub struct Families {
+    pub all: OpSet,
+    pub core: OpSet,
+    pub types: OpSet,
+}
+
+impl Families {
+    pub fn of(grammar: &Grammar) -> Self {
+        Self {
+            all: ops_where(grammar, |_| true),
+            core: ops_where(grammar, |op| !matches!(op.form, Form::Extended(_))),
+            types: ops_where(grammar, Op::declares_type),
+        }
+    }
+}
+
 impl<'a> Checker<'a> {
-    fn ops_where(&self, test: impl Fn(&Op) -> bool) -> OpSet {
-        let ops = &self.grammar.ops;
-        OpSet::new(ops.len(), (UNDEFINED_OP + 1..ops.len()).filter(|&index| test(&ops[index])))
-    }
-
-    pub(super) fn all_ops(&self) -> OpSet {
-        self.ops_where(|_| true)
-    }
-
-    pub(super) fn core_ops(&self) -> OpSet {
-        self.ops_where(|op| !matches!(op.form, Form::Extended(_)))
-    }
-
-    pub(super) fn type_ops(&self) -> OpSet {
-        self.ops_where(Op::declares_type)
-    }
-
     /// Adds the forms of these operations that OpSpecConstantOp embeds.
     pub(super) fn with_spec_constants(&self, ops: &OpSet) -> OpSet {
         let core: Vec<&Op> = ops.iter().map(|op| &self.grammar.ops[op]).filter(|op| op.form == Form::Core).collect();
-        ops.union(&self.ops_where(|op| op.form == Form::SpecConstant && core.iter().any(|own| own.number == op.number)))
+        ops.union(&ops_where(self.grammar, |op| {
+            op.form == Form::SpecConstant && core.iter().any(|own| own.number == op.number)
+        }))
     }
 
     fn named_members(&mut self, name: &'a str) -> Option<Members> {
@@ -69,7 +76,7 @@ impl<'a> Checker<'a> {
     /// The operations that `ast` names, if that is all it does.
     pub(super) fn op_set(&mut self, ast: &Ast<'a>) -> Option<OpSet> {
         match &ast.shape {
-            Shape::Name("instruction") if self.scope.get("instruction").is_none() => Some(self.all_ops()),
+            Shape::Name("instruction") if self.scope.get("instruction").is_none() => Some(self.families.all.clone()),
             Shape::Name(name) => self.ops.get(*name).cloned().or_else(|| match self.named_members(name)? {
                 Members::Ops(ops) => Some(ops),
                 Members::Values(..) => None,
@@ -77,7 +84,7 @@ impl<'a> Checker<'a> {
             Shape::Field(family, name) => self.ops.get(&format!("{}.{name}", family.name()?)).cloned(),
             Shape::Binary("|", left, right) => Some(self.op_set(left)?.union(&self.op_set(right)?)),
             Shape::Binary("&", left, right) => Some(self.op_set(left)?.intersection(&self.op_set(right)?)),
-            Shape::Not(inner) => Some(self.op_set(inner)?).map(|ops| self.all_ops().without(&ops)),
+            Shape::Not(inner) => Some(self.op_set(inner)?).map(|ops| self.families.all.without(&ops)),
             Shape::Call(function, arguments) if arguments.len() == 1 => self.op_family(function, &arguments[0]),
             _ => None,
         }
@@ -87,17 +94,19 @@ impl<'a> Checker<'a> {
         let ops = match (function, &argument.shape) {
             ("with_spec", _) => self.op_set(argument).map(|ops| self.with_spec_constants(&ops))?,
             ("class", Shape::Text(parts)) => match parts[..] {
-                [Part::Text(class)] => self.ops_where(|op| op.form == Form::Core && op.class == class),
+                [Part::Text(class)] => ops_where(self.grammar, |op| op.form == Form::Core && op.class == class),
                 _ => return None,
             },
             ("named", Shape::Text(parts)) => match parts[..] {
-                [Part::Text(start)] => self.ops_where(|op| op.form == Form::Core && op.names[0].starts_with(start)),
+                [Part::Text(start)] => {
+                    ops_where(self.grammar, |op| op.form == Form::Core && op.names[0].starts_with(start))
+                }
                 _ => return None,
             },
-            ("having", Shape::Name("result")) => self.ops_where(|op| op.has_result),
-            ("having", Shape::Name("result_type")) => self.ops_where(|op| op.has_type),
+            ("having", Shape::Name("result")) => ops_where(self.grammar, |op| op.has_result),
+            ("having", Shape::Name("result_type")) => ops_where(self.grammar, |op| op.has_type),
             ("having", Shape::Name(name)) => match self.grammar.kind_named(name) {
-                Some(kind) => self.ops_where(|op| op.operands.iter().any(|operand| operand.kind == kind)),
+                Some(kind) => ops_where(self.grammar, |op| op.operands.iter().any(|operand| operand.kind == kind)),
                 None => self.ops_with_operand(name)?,
             },
             _ => return None,

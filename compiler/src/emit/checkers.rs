@@ -117,8 +117,8 @@ impl Emitter<'_> {
         let (subject, is_rare) = match rule.subject {
             _ if self.wide_set(rule).is_some() => ("Id", true),
             Subject::Instructions(set) => {
-                let mut ops = self.printer.compiled.program.op_sets[set as usize].iter();
-                ("Id", ops.all(|op| screened.contains(&op) || self.features.is_rare(Feature::Op(op))))
+                let ops = self.printer.compiled.program.op_sets.get(set);
+                ("Id", ops.iter().all(|op| screened.contains(&op) || self.features.is_rare(Feature::Op(op))))
             }
             Subject::Decorations(_) => ("Handle", false),
             Subject::Module => ("Id", false),
@@ -135,7 +135,8 @@ impl Emitter<'_> {
     /// Adds the function that says whether a batch of one common operation passes every rule.
     fn screen(&mut self, op: usize, name: &str) {
         let program = &self.printer.compiled.program;
-        let applies = |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets[set as usize].contains(op));
+        let applies =
+            |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets.holds(set, op));
         let mut rules = Vec::new();
         for rule in program.rules.iter().map(|rule| &**rule).filter(applies) {
             let Some(simplified) = self.specializer.rule(rule, op) else { continue };
@@ -164,7 +165,7 @@ impl Emitter<'_> {
     /// The operations of a rule, if it is a wide one.
     fn wide_set(&self, rule: &Rule) -> Option<u32> {
         let Subject::Instructions(set) = rule.subject else { return None };
-        (self.printer.compiled.program.op_sets[set as usize].iter().count() >= WIDE_RULE_OPS).then_some(set)
+        (self.printer.compiled.program.op_sets.get(set).iter().count() >= WIDE_RULE_OPS).then_some(set)
     }
 
     /// Selective rules get a loop for each gate, and all others share one.
@@ -222,7 +223,7 @@ impl Emitter<'_> {
                     wide += &format!("if {} {{ {call} }}\n", self.printer.in_ops("op", *set));
                 }
                 Subject::Instructions(set) => {
-                    program.op_sets[*set as usize].iter().for_each(|op| *by_op.entry(op as i64).or_default() += call)
+                    program.op_sets.get(*set).iter().for_each(|op| *by_op.entry(op as i64).or_default() += call)
                 }
             }
         }

@@ -54,7 +54,7 @@ impl<'c> Printer<'c> {
     pub fn op_sets_table(&self, ops: usize) -> String {
         let sets = &self.compiled.program.op_sets;
         let byte = |op: usize, eight: &[u32]| {
-            let bits = eight.iter().enumerate().map(|(bit, &set)| u8::from(sets[set as usize].contains(op)) << bit);
+            let bits = eight.iter().enumerate().map(|(bit, &set)| u8::from(sets.holds(set, op)) << bit);
             format!("\\x{:02x}", bits.sum::<u8>())
         };
         let row = |op: usize| self.tabled_sets.chunks(8).map(|eight| byte(op, eight)).collect::<String>();
@@ -79,7 +79,7 @@ impl<'c> Printer<'c> {
     }
 
     pub fn in_ops(&mut self, op: &str, set: u32) -> String {
-        let members: Vec<i64> = self.compiled.program.op_sets[set as usize].iter().map(|op| op as i64).collect();
+        let members: Vec<i64> = self.compiled.program.op_sets.get(set).iter().map(|op| op as i64).collect();
         match runs(&members) {
             runs if runs.is_empty() => "false".to_owned(),
             runs if runs.len() <= MAX_RUNS => format!("matches!({op}, {})", runs.join(" | ")),

@@ -196,7 +196,7 @@ impl<'e> Inquiry<'e> {
             Node::Fact(fact, arguments) => self.fact(*fact, arguments, &expr.ty, outcome, scope),
             _ if is_nothing => Evidence::NONE,
             Node::InOps(of, set) => {
-                let ops = &self.specializer.compiled.program.op_sets[*set as usize];
+                let ops = self.specializer.compiled.program.op_sets.get(*set);
                 match ops.contains(ABSENT_OP) {
                     true => Evidence::NONE,
                     false if of.ty == Ty::Opcode => {

@@ -150,7 +150,7 @@ impl<'c> Specializer<'c> {
                     Some(op) if of.ty == Ty::Opcode || op == 0 => usize::try_from(op).unwrap_or(0),
                     _ => is_subject(of, known).then_some(known.op)?,
                 };
-                truth(self.compiled.program.op_sets[*set as usize].contains(op))
+                truth(self.compiled.program.op_sets.holds(*set, op))
             }
             Node::Fact(fact, arguments) if self.compiled.facts[usize::from(*fact)].rust == "opcode" => {
                 is_subject(&arguments[0], known).then_some(Node::Constant(known.op as i64))?

@@ -1,11 +1,13 @@
 //! The typed form of the rules, which the emitter compiles and the interpreter runs.
 
 mod expr;
+mod op_set;
 mod stored;
 
 use serde::{Deserialize, Serialize};
 
 pub use expr::{ABSENT, Aggregate, Arithmetic, Clause, Comparison, Expr, LEAST, Node, Repr, Slot, Style, Ty};
+pub use op_set::{OpSet, OpSets};
 pub use stored::Lazy;
 
 /// A range of the concatenated rule files.
@@ -15,7 +17,7 @@ pub struct Span(pub u32, pub u32);
 pub struct Program {
     pub rules: Vec<Lazy<Rule>>,
     pub defs: Vec<Lazy<Def>>,
-    pub op_sets: Vec<Lazy<OpSet>>,
+    pub op_sets: OpSets,
     pub catalog: Lazy<Catalog>,
 }
 
@@ -45,48 +47,6 @@ pub struct Table {
     pub name: String,
     /// Each row's key, as written.
     pub rows: Vec<(String, Span)>,
-}
-
-/// A set of operations, by their position in the grammar's tables.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct OpSet(pub Vec<u64>);
-
-impl OpSet {
-    /// `count` is the number of operations in the grammar.
-    pub fn new(count: usize, members: impl IntoIterator<Item = usize>) -> Self {
-        let mut bits = vec![0; count.div_ceil(64)];
-        members.into_iter().for_each(|op| bits[op / 64] |= 1 << (op % 64));
-        Self(bits)
-    }
-
-    pub fn contains(&self, op: usize) -> bool {
-        self.0.get(op / 64).is_some_and(|bits| bits >> (op % 64) & 1 != 0)
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = usize> {
-        let occupied = self.0.iter().enumerate().filter(|(_, bits)| **bits != 0);
-        occupied.flat_map(|(at, bits)| (0..64).filter(move |bit| bits >> bit & 1 != 0).map(move |bit| at * 64 + bit))
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.iter().all(|bits| *bits == 0)
-    }
-
-    pub fn union(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| a | b)
-    }
-
-    pub fn intersection(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| a & b)
-    }
-
-    pub fn without(&self, other: &Self) -> Self {
-        self.combine(other, |a, b| a & !b)
-    }
-
-    fn combine(&self, other: &Self, bits: impl Fn(u64, u64) -> u64) -> Self {
-        Self(self.0.iter().zip(&other.0).map(|(a, b)| bits(*a, *b)).collect())
-    }
 }
 
 /// What a rule runs on. The subject is in slot 0.

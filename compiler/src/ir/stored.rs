@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Program;
+use super::{OpSets, Program};
 
 pub struct Lazy<T> {
     bytes: &'static [u8],
@@ -41,18 +41,23 @@ fn lazy<T>(bytes: &'static [u8]) -> Lazy<T> {
 
 impl Program {
     pub fn to_bytes(&self) -> Vec<u8> {
-        encode(&(encode_each(&self.rules), encode_each(&self.defs), encode_each(&self.op_sets), encode(&*self.catalog)))
+        encode(&(
+            encode_each(&self.rules),
+            encode_each(&self.defs),
+            (self.op_sets.width, &self.op_sets.bits),
+            encode(&*self.catalog),
+        ))
     }
 
     /// Reads what [`Program::to_bytes`] wrote in the same build.
     pub fn from_bytes(bytes: &'static [u8]) -> Self {
         type Parts = Vec<&'static [u8]>;
-        let (rules, defs, op_sets, catalog): (Parts, Parts, Parts, &[u8]) =
+        let (rules, defs, (width, bits), catalog): (Parts, Parts, (usize, &[u8]), &[u8]) =
             postcard::from_bytes(bytes).expect("this build wrote these bytes");
         Self {
             rules: rules.into_iter().map(lazy).collect(),
             defs: defs.into_iter().map(lazy).collect(),
-            op_sets: op_sets.into_iter().map(lazy).collect(),
+            op_sets: OpSets { width, bits: bits.into() },
             catalog: lazy(catalog),
         }
     }
