@@ -28,7 +28,6 @@ SECTIONS {
     *(.text.*4core3ptr60drop_in_place*LT*alloc..vec..Vec*LT*walkdir..DirList*GT*GT*)
     *(.text.*4core3ptr63drop_in_place*LT*spirule..analysis..calls..graph..CallGraph*GT*)
     *(.text.*4core3ptr64drop_in_place*LT*spirule..analysis..decorations..Decorations*GT*)
-    *(.text.*4core3ptr66drop_in_place*LT*u5b*spirule..engine..interpret..Finding*u5d*GT*)
     *(.text.*4core3ptr68drop_in_place*LT*spirule..analysis..flow..constructs..Constructs*GT*)
     *(.text.*4core3ptr70drop_in_place*LT*spirule..analysis..calls..static_uses..StaticUses*GT*)
     *(.text.*4core3ptr72drop_in_place*LT*spirule..analysis..calls..entry_points..EntryPoints*GT*)
