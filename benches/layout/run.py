@@ -17,6 +17,8 @@ SECTIONS {{
     *(.rodata.*EMBEDDED_FILE*) *libencoding_rs-*:*(.rodata*) *libunicode_*:*(.rodata*) *libhtml_escape-*:*(.rodata*)
     *libzmij-*:*(.rodata*) *libspirule_compiler-*:*(.rodata*) *libpest-*:*(.rodata*) *libm-*.a:*(.rodata*)
   }}
+}} INSERT AFTER .rodata;
+SECTIONS {{
   .text.usual : {{
     *crt1.o(.text*) *crtbegin*.o(.text*) *libm-*.a:*(.text*) *libc.a:dl-*.o(.text*) *libc.a:pthread_mutex_*.o(.text*)
     *libc.a:strcmp*.o(.text*)

@@ -25,17 +25,13 @@ pub fn expect(bytes: usize) {
     reason = "a tenth less time on folders of large modules, a quarter less on one of 0.2 MB, and 5% on one of 10 KB"
 )]
 mod glibc {
+    /// The most of the heap that is advised. glibc serves no larger allocation from its heap than 32 MiB.
+    const ROOM: usize = 24 << 20;
+    const HUGE_PAGE: usize = 2 << 20;
+
     /// Has the next allocations come from transparent huge pages: at least one, but no more than they will fill.
     pub fn use_huge_pages(bytes: usize) {
-        /// How much of the heap is advised. glibc serves no larger allocation from its heap than 32 MiB.
-        const ROOM: usize = 24 << 20;
-        const HUGE_PAGE: usize = 2 << 20;
-
-        // SAFETY: both settings only tune the allocator, which takes its own lock to change them.
-        unsafe {
-            libc::mallopt(libc::M_MMAP_THRESHOLD, (ROOM + HUGE_PAGE) as libc::c_int);
-            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * ROOM as libc::c_int);
-        }
+        keep_freed();
         let mut room = Vec::with_capacity(ROOM);
         let length = (bytes / HUGE_PAGE * HUGE_PAGE).clamp(HUGE_PAGE, ROOM - HUGE_PAGE);
         let skipped = advise(&mut room, HUGE_PAGE, length, libc::MADV_HUGEPAGE);
@@ -46,12 +42,19 @@ mod glibc {
 
     /// Maps the top of the heap with one call.
     pub fn map_at_once(bytes: usize) {
-        /// glibc would return more than this to the kernel as soon as it is free.
-        const MOST: usize = 120 << 10;
         const PAGE: usize = 4 << 10;
 
-        let length = bytes.min(MOST);
-        advise(&mut Vec::with_capacity(length + PAGE), PAGE, length, libc::MADV_POPULATE_WRITE);
+        keep_freed();
+        advise(&mut Vec::with_capacity(bytes + PAGE), PAGE, bytes, libc::MADV_POPULATE_WRITE);
+    }
+
+    /// Has the heap serve large allocations too, and keep them when they are freed.
+    fn keep_freed() {
+        // SAFETY: both settings only tune the allocator, which takes its own lock to change them.
+        unsafe {
+            libc::mallopt(libc::M_MMAP_THRESHOLD, (ROOM + HUGE_PAGE) as libc::c_int);
+            libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * ROOM as libc::c_int);
+        }
     }
 
     /// Gives advice on `length` bytes from the first aligned one, and says which that is.

@@ -245,12 +245,15 @@ impl<'m> Facts<'m> {
     }
 
     fn walk_for_kind(&self, x: Id, kind: Kind) -> List<'_> {
-        let mut found = self.builder();
-        self.module.view(x).for_each_operand(|operand| {
-            if operand.kind == kind {
-                found.push(self.id_at(x, operand.offset as i64));
-            }
-        });
+        let (mut found, op) = (self.builder(), self.record(x).op);
+        let mut note =
+            |own: Kind, offset: usize| found.push(if own == kind { self.id_at(x, offset as i64) } else { Id::ABSENT });
+        // Barriers and atomics have one word for each operand, and so need no walk.
+        if usize::from(op.shape().most) == op.operands().len() {
+            op.operands().iter().enumerate().for_each(|(offset, operand)| note(operand.kind, offset));
+        } else {
+            self.module.view(x).for_each_operand(|operand| note(operand.kind, operand.offset));
+        }
         found.finish()
     }
 
