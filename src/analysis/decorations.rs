@@ -66,8 +66,8 @@ impl Decorations {
     pub fn new(module: &Module) -> Self {
         let count = ON_IDS.iter().chain(&ON_MEMBERS).map(|&op| module.alike(op).len()).sum();
         let mut applied = Vec::with_capacity(count);
-        for (ops, kind_at) in [(ON_IDS, 1), (ON_MEMBERS, 2)] {
-            for (op, source) in ops.into_iter().flat_map(|op| module.alike(op).iter().map(move |&id| (op, Id(id)))) {
+        for (op, kind_at) in ON_IDS.map(|op| (op, 1)).into_iter().chain(ON_MEMBERS.map(|op| (op, 2))) {
+            for source in module.alike(op).iter().map(|&id| Id(id)) {
                 let range = module.record(source).operand_range();
                 let words = &module.words()[range.clone()];
                 let Some(&kind) = words.get(kind_at) else { continue };

@@ -16,7 +16,7 @@ pub(crate) use index::Buffers;
 pub use module::{Header, Id, Instruction, MAGIC, Module};
 pub use operands::{Operand, string_bytes};
 pub(crate) use operands::{string_words, walk};
-pub(crate) use presence::Presence;
+pub(crate) use presence::{Bits, Presence};
 pub(crate) use record::{Definition, Record, Traits};
 
 #[cfg(target_endian = "big")]

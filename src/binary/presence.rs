@@ -45,7 +45,7 @@ impl Presence {
 }
 
 /// The positions of the bits that are set.
-pub(super) struct Bits(pub u64);
+pub(crate) struct Bits(pub u64);
 
 impl Iterator for Bits {
     type Item = usize;

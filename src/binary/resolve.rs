@@ -2,9 +2,8 @@
 
 use super::error::Errors;
 use super::index::{Enumerants, Undefined};
-use super::presence::Bits;
 use super::templates::{Template, Templates};
-use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_words, walk};
+use super::{Bits, Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_words, walk};
 use crate::grammar::{Category, Form, Kind, Op, Shape, Tail};
 
 pub(super) fn operands(words: &[u32], index: &mut Buffers, errors: &mut Errors) {

@@ -6,7 +6,7 @@ use bumpalo::Bump;
 
 use super::Handle;
 use crate::analysis::{Applied, Decorations};
-use crate::binary::{Id, Module, Record};
+use crate::binary::{Bits, Id, Module, Record};
 use crate::grammar::Op;
 
 /// A decoration's handle is its position among [`Decorations::all`], from 1.
@@ -43,17 +43,19 @@ impl<'m> IndexedDecorations<'m> {
     pub fn new(module: &Module, arena: &'m Bump) -> Self {
         let analysis = Decorations::new(module);
         let all = analysis.all();
-        let handles = arena.alloc_slice_fill_with(all.len(), |at| at as u32 + 1);
-        let by_kind = by_kind(all, arena);
-        let kinds = by_kind.iter().fold(0, |kinds, (kind, _)| kinds | kind_bit(*kind));
         let own_kinds = arena.alloc_slice_fill_copy(all.last().map_or(0, |last| last.target.0 as usize) + 2, 0);
-        let (mut owner, mut held, mut repeated) = ((Id::ABSENT, 0), 0, 0);
-        for each in all {
+        let (mut owner, mut held, mut repeated, mut census) = ((Id::ABSENT, 0), 0, 0, Census::default());
+        // One loop does it all, since the processor mispredicts the end of each.
+        let handles = arena.alloc_slice_fill_with(all.len(), |at| {
+            let each = &all[at];
             let (own, bit) = ((each.target, each.member_rank()), own_bit(each.kind));
             held *= u64::from((own.0 == owner.0) & (own.1 == owner.1));
             (owner, repeated, held) = (own, repeated | held & bit, held | bit);
             own_kinds[each.target.0 as usize] |= bit * u64::from(each.member.is_none());
-        }
+            census.count(each.kind);
+            at as u32 + 1
+        });
+        let (by_kind, kinds) = (census.by_kind(all, arena), census.kinds);
         let (member_starts, may_have_repeats) = (member_starts(module, &analysis, arena), repeated != 0);
         Self { member_starts, analysis, handles, by_kind, kinds, own_kinds, may_have_repeats }
     }
@@ -98,37 +100,55 @@ impl<'m> IndexedDecorations<'m> {
     }
 }
 
-/// Each kind that occurs, in ascending order, with its handles.
-fn by_kind<'m>(all: &[Applied], arena: &'m Bump) -> &'m [(u32, &'m [u32])] {
-    // The core's kinds are sorted by counting. The others share the last place, and are sorted after that.
-    const PLACES: usize = 64;
-    let place = |each: &Applied| (each.kind as usize).min(PLACES - 1);
-    let (mut counts, mut occupied) = ([0u32; PLACES], 0u64);
-    for each in all {
-        counts[place(each)] += 1;
-        occupied |= 1 << place(each);
+/// Sorts decorations by counting them. The core's kinds have a place each, and all others share the last.
+struct Census {
+    counts: [u32; Self::PLACES],
+    /// The [`kind_bit`] of each kind.
+    kinds: u128,
+}
+
+impl Default for Census {
+    fn default() -> Self {
+        Self { counts: [0; _], kinds: 0 }
     }
-    let (mut next, mut total, mut pending) = ([0u32; PLACES], 0, occupied);
-    while pending != 0 {
-        let place = pending.trailing_zeros() as usize;
-        (next[place], total, pending) = (total, total + counts[place], pending & (pending - 1));
+}
+
+impl Census {
+    const PLACES: usize = 65;
+
+    fn place(kind: u32) -> usize {
+        (kind as usize).min(Self::PLACES - 1)
     }
-    let handles = arena.alloc_slice_fill_copy(all.len(), 0);
-    for (handle, each) in (1..).zip(all) {
-        handles[next[place(each)] as usize] = handle;
-        next[place(each)] += 1;
+
+    #[inline(always)]
+    fn count(&mut self, kind: u32) {
+        self.counts[Self::place(kind)] += 1;
+        self.kinds |= kind_bit(kind);
     }
-    let kind = |handle: &u32| all[*handle as usize - 1].kind;
-    handles[all.len() - counts[PLACES - 1] as usize..].sort_by_key(kind);
-    let mut found = bumpalo::collections::Vec::with_capacity_in(occupied.count_ones() as usize, arena);
-    let mut rest = &*handles;
-    while let Some(own) = rest.first().map(kind) {
-        let count = counts[..PLACES - 1].get(own as usize).map(|&count| count as usize);
-        let alike;
-        (alike, rest) = rest.split_at(count.unwrap_or_else(|| rest.partition_point(|handle| kind(handle) == own)));
-        found.push((own, alike));
+
+    /// Each kind that occurs, in ascending order, with its handles.
+    fn by_kind<'m>(&mut self, all: &[Applied], arena: &'m Bump) -> &'m [(u32, &'m [u32])] {
+        let (core, next, mut total) = (self.kinds as u64, &mut self.counts, 0);
+        for place in Bits(core) {
+            total += std::mem::replace(&mut next[place], total);
+        }
+        next[Self::PLACES - 1] = total;
+        let handles = arena.alloc_slice_fill_copy(all.len(), 0);
+        for (handle, each) in (1..).zip(all) {
+            let next = &mut next[Self::place(each.kind)];
+            handles[*next as usize] = handle;
+            *next += 1;
+        }
+        let kind = |handle: &u32| all[*handle as usize - 1].kind;
+        handles[total as usize..].sort_by_key(kind);
+        let (mut found, mut start) =
+            (bumpalo::collections::Vec::with_capacity_in(self.kinds.count_ones() as usize, arena), 0);
+        for place in Bits(core) {
+            found.push((place as u32, &handles[std::mem::replace(&mut start, next[place] as usize)..start]));
+        }
+        found.extend(handles[start..].chunk_by(|a, b| kind(a) == kind(b)).map(|alike| (kind(&alike[0]), alike)));
+        found.into_bump_slice()
     }
-    found.into_bump_slice()
 }
 
 fn member_starts<'m>(module: &Module, decorations: &Decorations, arena: &'m Bump) -> &'m [&'m [u32]] {

@@ -25,8 +25,8 @@ pub struct EntryPoint {
 /// kind: they stay short.
 pub struct EntryPoints {
     all: Vec<EntryPoint>,
-    declared: Lists,
-    modes: Lists,
+    /// Two lists for each function: the entry points that name it, then the execution modes that do.
+    naming: Lists,
     by_model: OnceCell<Lists>,
     by_modes: OnceCell<Lists>,
     reaching: OnceCell<Lists>,
@@ -40,24 +40,25 @@ impl EntryPoints {
             let operands = module.resolved_operands(id);
             operands.get(at).map(|&id| Function::defined_by(module, Id(id))).filter(|&found| found != Function::NONE)
         };
-        let mut all = Vec::new();
+        let mut all = Vec::with_capacity(module.alike(Op::EntryPoint).len());
         for (op, at) in [(Op::EntryPoint, 0), (Op::ConditionalEntryPointINTEL, 1)] {
-            all.extend(module.alike_backwards(op).filter_map(|id| {
-                let function = function_at(id, at + 1)?;
+            for id in module.alike(op).iter().map(|&id| Id(id)) {
+                let Some(function) = function_at(id, at + 1) else { continue };
                 let model = module.view(id).operand_words()[at];
-                Kind::ExecutionModel.enumerant(model).map(|_| EntryPoint { id, model, function })
-            }));
+                all.extend(Kind::ExecutionModel.enumerant(model).map(|_| EntryPoint { id, model, function }));
+            }
         }
         all.sort_unstable_by_key(|entry| entry.id);
-        let declared: Vec<_> = all.iter().map(|entry| (entry.function.0, entry.id.0)).collect();
-        let modes = [Op::ExecutionMode, Op::ExecutionModeId].into_iter().flat_map(|op| module.alike_backwards(op));
-        let mut modes: Vec<_> = modes.filter_map(|mode| Some((function_at(mode, 0)?.0, mode.0))).collect();
-        modes.sort_unstable_by_key(|&(_, mode)| mode);
-        let count = Function::count(module);
+        let modes = [Op::ExecutionMode, Op::ExecutionModeId].map(|op| module.alike(op));
+        let mut naming = Vec::with_capacity(all.len() + modes[0].len());
+        naming.extend(all.iter().map(|entry| (2 * entry.function.0, entry.id.0)));
+        for &mode in modes.into_iter().flatten() {
+            naming.extend(function_at(Id(mode), 0).map(|function| (2 * function.0 + 1, mode)));
+        }
+        naming[all.len()..].sort_unstable_by_key(|&(_, mode)| mode);
         Self {
             all,
-            declared: Lists::group(count, &declared),
-            modes: Lists::group(count, &modes),
+            naming: Lists::group(2 * Function::count(module), &naming),
             by_model: OnceCell::new(),
             by_modes: OnceCell::new(),
             reaching: OnceCell::new(),
@@ -78,13 +79,13 @@ impl EntryPoints {
     /// The entry points that name this function itself.
     #[inline]
     pub fn declared(&self, function: Function) -> &[u32] {
-        self.declared.get(function.0)
+        self.naming.get(2 * function.0)
     }
 
     /// The OpExecutionMode and OpExecutionModeId instructions that name this function.
     #[inline]
     pub fn modes(&self, function: Function) -> &[u32] {
-        self.modes.get(function.0)
+        self.naming.get(2 * function.0 + 1)
     }
 
     /// For each execution model in which a function runs, the first entry point that reaches it.
