@@ -14,7 +14,6 @@ SECTIONS {
     *(.text.*102_*LT*core..iter..adapters..map..Map*LT*I*C*F*GT*u20*as*u20*core..iter..traits..iterator..Iterator*GT*4next*)
     *(.text.*102_*LT*core..iter..adapters..zip..Zip*LT*A*C*B*GT*u20*as*u20*core..iter..traits..iterator..Iterator*GT*3nth*)
     *(.text.*114_*LT*core..iter..adapters..flatten..FlatMap*LT*I*C*U*C*F*GT*u20*as*u20*core..iter..traits..iterator..Iterator*GT*4next*)
-    *(.text.*115_*LT*core..iter..adapters..filter_map..FilterMap*LT*I*C*F*GT*u20*as*u20*core..iter..traits..iterator..Iterator*GT*4next*)
     *(.text.*3std2rt10lang_start28_*u7b*u7b*closure*u7d*u7d*)
     *(.text.*3std3sys9backtrace28__rust_begin_short_backtrace*)
     *(.text.*44_*LT*RF*T*u20*as*u20*core..fmt..Display*GT*3fmt*)
