@@ -96,11 +96,12 @@ struct Tally {
 }
 
 pub fn run(arguments: Arguments) -> Outcome {
-    // Freeing loaded rules just before the process ends would only take time.
+    // Freeing loaded rules and paths just before the process ends would only take time.
     let validator = ManuallyDrop::new(arguments.validator.validator()?);
     let cache_file = arguments.cache.as_deref().map(|path| cache::File::open(path, validator.rules())).transpose()?;
     let cached = cache_file.as_ref().map(|file| file.cache.with(&validator));
-    let files: Vec<Found> = arguments.paths.iter().flat_map(|path| find(path, arguments.as_spirv_val)).collect();
+    let files: ManuallyDrop<Vec<Found>> =
+        ManuallyDrop::new(arguments.paths.iter().flat_map(|path| find(path, arguments.as_spirv_val)).collect());
     if let Some(id) = &arguments.trace {
         super::rules::trace(&validator, id, files.iter().flatten())?;
     }

@@ -263,8 +263,9 @@ impl Facts<'_> {
 
     pub fn group<'l>(&self, index: List<'l>, key: i64) -> List<'l> {
         let rows = index.words().as_chunks::<INDEX_STRIDE>().0;
+        // Both searches take the same number of steps for every key, which the processor can predict.
         let start = rows.partition_point(|row| key_of(row) < key);
-        let end = start + rows[start..].partition_point(|row| key_of(row) == key);
+        let end = rows.partition_point(|row| key_of(row) <= key);
         elements(&rows[start..end])
     }
 
