@@ -172,6 +172,24 @@ fn folders_come_out_in_order_whatever_the_number_of_jobs() {
 }
 
 #[test]
+fn files_that_are_read_together_get_the_reports_that_they_get_alone() {
+    let folder = folder();
+    let binary = std::fs::read(folder.path("bad.spv")).unwrap();
+    let mut names = Vec::new();
+    // Odd sizes, on both sides of the first read and of how far the command reads ahead.
+    for padding in [0, 1, 8000, 8190, 3, 30_000, 2, 100_001, 5] {
+        let text = format!("{};{}", broken(), "x".repeat(padding));
+        for contents in [text.as_bytes(), &binary, &[], &binary[..binary.len() - 1]] {
+            names.push(format!("all/{:02}.spv", names.len()));
+            folder.write(names.last().unwrap(), contents);
+        }
+    }
+    let alone: String = names.iter().map(|name| folder.run(&format!("val {name} --format json")).out).collect();
+    assert_eq!(json_lines(&alone).len(), names.len());
+    assert_eq!(folder.run("val all --format json --jobs 1").out, alone);
+}
+
+#[test]
 fn bad_files_name_their_cause_and_the_others_are_still_checked() {
     let folder = folder();
     let binary = std::fs::read(folder.path("bad.spv")).unwrap();
