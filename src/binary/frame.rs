@@ -2,7 +2,7 @@
 
 use super::decode::HEADER_WORDS;
 use super::error::Errors;
-use super::index::{ByOp, Firsts, Import};
+use super::index::{ByOp, Import, Picks};
 use super::{Buffers, DecodeError, Definition, Id, Malformed, Record, Traits, string_bytes, string_words};
 use crate::grammar::{ExtendedSet, Op, Role};
 
@@ -147,7 +147,7 @@ fn usual(
     records: &mut Vec<Record>,
     definitions: &mut [Definition],
     counts: &mut Counts,
-    firsts: &mut Firsts,
+    firsts: &mut Picks,
 ) -> usize {
     let Some(last_start) = words.len().checked_sub(4) else { return start };
     let head_at = |start: usize| words.get(start..).filter(|_| start <= last_start)?.first_chunk::<4>();
@@ -166,7 +166,7 @@ fn usual(
             let Some(result_type) = frame.try_define(id, head, outer, definitions) else { return start };
             let record = frame.record(start, length, result_type, outer, counts);
             records.push(record);
-            firsts.note(id, record.ordinal == 1);
+            firsts.push_if(id.0, record.ordinal == 1);
             start += length;
         };
         let (label, inner) = (const { Frame::of(Op::Label) }, outer.in_block(id));
@@ -176,7 +176,7 @@ fn usual(
         }
         let record = label.record(start, 2, Id::ABSENT, inner, counts);
         records.push(record);
-        firsts.note(id, record.ordinal == 1);
+        firsts.push_if(id.0, record.ordinal == 1);
         (start, *scope) = (start + 2, inner);
     }
 }
@@ -226,7 +226,7 @@ impl Framer<'_> {
         }
         let record = frame.record(self.start, words.len(), result_type.id, self.scope, &mut self.index.op_ranges);
         self.index.records.push(record);
-        self.index.firsts.note(id, record.ordinal == 1);
+        self.index.firsts.push_if(id.0, record.ordinal == 1);
         self.index.has_misfits |= op.shape().holds_only_numbers() && !op.shape().is_plain(record.length.into());
         (self.start, self.scope) = (self.start + words.len(), next_scope.unwrap_or(self.scope));
         Ok(())

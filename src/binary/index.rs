@@ -78,24 +78,23 @@ impl<T> IndexMut<Op> for ByOp<T> {
     }
 }
 
-/// The first instruction of each operation that occurs, in order.
+/// A list of at most one number for each operation, which is filled without a branch.
 #[derive(Default)]
-pub(crate) struct Firsts {
-    ids: ByOp<u32>,
+pub(crate) struct Picks {
+    numbers: ByOp<u32>,
     count: usize,
 }
 
-impl Firsts {
-    /// Takes no branch, since nothing could predict it.
+impl Picks {
     #[inline(always)]
-    pub(super) fn note(&mut self, id: Id, is_first: bool) {
-        self.ids.0[self.count % OP_SLOTS] = id.0;
-        self.count += usize::from(is_first);
+    pub(super) fn push_if(&mut self, number: u32, is_picked: bool) {
+        self.numbers.0[self.count % OP_SLOTS] = number;
+        self.count += usize::from(is_picked);
     }
 
     #[inline]
     pub fn all(&self) -> &[u32] {
-        &self.ids.0[..self.count]
+        &self.numbers.0[..self.count]
     }
 }
 
@@ -115,11 +114,12 @@ pub(crate) struct Buffers {
     pub by_op: Vec<u32>,
     /// For each operation, its range of `by_op`. In the first pass, the end counts its instructions.
     pub op_ranges: ByOp<(u32, u32)>,
-    pub firsts: Firsts,
-    /// The operations that occur.
+    /// The first instruction of each operation that occurs, in order.
+    pub firsts: Picks,
+    /// The operations that occur, in ascending order, which the processor predicts better than the module's.
     pub ops: Vec<Op>,
     /// Those of them that the second pass must read.
-    pub(super) unresolved: Firsts,
+    pub(super) unresolved: Picks,
     pub presence: Presence,
     /// Whether an instruction that can only hold numbers has too few or too many.
     pub(super) has_misfits: bool,
@@ -226,7 +226,7 @@ impl Buffers {
             let start = std::hint::select_unpredictable(is_type, types, others - count);
             (types, others) = (types + count * u32::from(is_type), others - count * u32::from(!is_type));
             ranges[op] = (start, start + count);
-            self.unresolved.note(Id(op.0.into()), !op.shape().holds_only_numbers() | self.has_misfits);
+            self.unresolved.push_if(op.0.into(), !op.shape().holds_only_numbers() | self.has_misfits);
             self.ops.push(op);
         });
         scatter(&self.records[1..], &ranges.0, by_op);

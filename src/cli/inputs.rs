@@ -8,8 +8,8 @@ use super::files;
 /// What a folder is searched for.
 const EXTENSIONS: [&str; 2] = ["spv", "spvasm"];
 
-/// Files are read until they fill this much, and then checked. Otherwise the kernel's code and the rules would push each
-/// other out of the processor's caches at each small file.
+/// Files are read until they fill this much, and then checked. Otherwise the kernel's code and the rules would push
+/// each other out of the processor's caches at each small file.
 const READ_AHEAD: usize = 24 << 10;
 
 /// A file to check, or why a folder could not be searched.

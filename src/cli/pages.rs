@@ -22,7 +22,7 @@ pub fn expect(bytes: usize) {
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(
     unsafe_code,
-    reason = "a tenth less time on folders of large modules, a quarter less on one of 0.2 MB, and 5% on one of 10 KB"
+    reason = "a tenth less time on folders of large modules, a quarter less on one of 0.2 MB, and 5% on a few of 10 KB"
 )]
 mod glibc {
     /// The most of the heap that is advised. glibc serves no larger allocation from its heap than 32 MiB.
@@ -61,7 +61,7 @@ mod glibc {
     fn advise(room: &mut Vec<u8>, alignment: usize, length: usize, advice: libc::c_int) -> usize {
         let skipped = room.as_ptr().align_offset(alignment);
         let aligned = &mut room.spare_capacity_mut()[skipped..][..length];
-        // SAFETY: the range lies within `room`, and neither advice changes contents. It may be refused, which is harmless.
+        // SAFETY: the range lies within `room`, and neither advice changes contents. A refusal is harmless.
         unsafe { libc::madvise(aligned.as_mut_ptr().cast(), aligned.len(), advice) };
         skipped
     }

@@ -22,7 +22,10 @@ const FILES_PER_ROUND: usize = 256;
 /// A round is cut into this many tasks for each thread, so that one large file holds up few others.
 const TASKS_PER_ROUND: usize = 32;
 
-/// About how much more memory a run touches for each small file, until it is all reused.
+/// So many files for each thread touch enough memory to repay a huge page.
+const FILES_FOR_HUGE_PAGES: usize = 12;
+
+/// About how much more memory a run touches for each of fewer files.
 const MEMORY_PER_FILE: usize = 24 << 10;
 
 #[derive(clap::Args, Debug, Default, PartialEq)]
@@ -109,7 +112,10 @@ pub fn run(arguments: Arguments) -> Outcome {
         0 | 1 => 1,
         count => arguments.jobs.map_or_else(cores, NonZero::get).min(count),
     };
-    let memory = (files.len() > 1).then(|| (files.len() / jobs + 2) * MEMORY_PER_FILE);
+    let memory = (files.len() > 1).then(|| match files.len() / jobs {
+        few @ ..FILES_FOR_HUGE_PAGES => (few + 2) * MEMORY_PER_FILE,
+        _ => usize::MAX,
+    });
     let prepare = move |_thread| memory.into_iter().for_each(super::pages::expect);
     prepare(0);
     let builder = || rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().start_handler(prepare);
