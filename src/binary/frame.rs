@@ -17,21 +17,20 @@ struct Frame {
     /// 1 or 0.
     has_type: u32,
     has_result: u32,
-    /// Where the result is, or 0.
-    result_at: u32,
     /// The place of its count.
     slot: u16,
-    /// The least length of a [`usual`] instruction, and how many lengths it can have. For some operations, none.
-    shortest_usual: u16,
+    /// The least first word of a [`usual`] instruction, and how many lengths it can have. For some operations, none.
+    shortest_usual: u32,
     usual_lengths: u32,
 }
 
 /// By opcode, for the low ones that make up nearly all of any module.
-static FRAMES: [Frame; 400] = {
+static FRAMES: [Frame; 512] = {
     let (mut frames, mut opcode) = ([Frame::of(Op::Absent); _], 0);
     while opcode < frames.len() {
         if let Some(op) = Op::from_number(opcode as u32) {
             frames[opcode] = Frame::of(op);
+            frames[opcode].shortest_usual |= opcode as u32;
         }
         opcode += 1;
     }
@@ -47,20 +46,31 @@ impl Frame {
     const fn with_head(op: Op, head: u8) -> Self {
         let shape = op.shape();
         let (has_type, has_result) = (shape.has_type && head == shape.head, shape.has_result && head == shape.head);
+        let shortest = head as u32 + if shape.holds_only_numbers() { shape.least as u32 } else { 0 };
+        let unbounded = (1 << 16) - shortest;
         Self {
             place: ((op.0 as u64) << 48 | head as u64).wrapping_sub((head as u64) << 32),
             traits: shape.traits as u32 | Definition::REACH,
             has_type: has_type as u32,
             has_result: has_result as u32,
-            result_at: if has_result { 1 + has_type as u32 } else { 0 },
             slot: op.0,
-            shortest_usual: head as u16 + if shape.holds_only_numbers() { shape.least } else { 0 },
+            shortest_usual: shortest << 16,
             usual_lengths: match shape.role {
-                Role::Ordinary | Role::Type if shape.holds_only_numbers() => shape.plain_lengths() as u32,
-                Role::Ordinary | Role::Type => u16::MAX as u32,
+                Role::Ordinary | Role::Type
+                    if shape.holds_only_numbers() && (shape.plain_lengths() as u32) < unbounded =>
+                {
+                    shape.plain_lengths() as u32
+                }
+                Role::Ordinary | Role::Type => unbounded,
                 _ => 0,
             },
         }
+    }
+
+    /// One comparison tests the opcode and the length, since any difference in the opcode is rotated to the top.
+    #[inline(always)]
+    fn is_usual(&self, first_word: u32) -> bool {
+        first_word.wrapping_sub(self.shortest_usual).rotate_right(16) < self.usual_lengths
     }
 
     /// Notes what an instruction defines and gives its type, unless either needs more care.
@@ -68,7 +78,8 @@ impl Frame {
     fn try_define(&self, id: Id, head: &[u32; 4], scope: Scope, definitions: &mut [Definition]) -> Option<Id> {
         // The id 0 never has a definition, so it stands in where the instruction has no type or no result.
         let result_type = *definitions.get((head[1] * self.has_type) as usize).filter(|ty| ty.id.0 >= self.has_type)?;
-        let result = Some(head[self.result_at as usize % 4] * self.has_result).filter(|&id| id >= self.has_result)?;
+        let result =
+            Some(head[1 + self.has_type as usize % 2] * self.has_result).filter(|&id| id >= self.has_result)?;
         let slot = definitions.get_mut(result as usize).filter(|slot| !slot.id.is_present())?;
         *slot = self.definition(id, result_type, scope);
         Some(result_type.id)
@@ -149,36 +160,32 @@ fn usual(
     counts: &mut Counts,
     firsts: &mut Picks,
 ) -> usize {
-    let Some(last_start) = words.len().checked_sub(4) else { return start };
-    let head_at = |start: usize| words.get(start..).filter(|_| start <= last_start)?.first_chunk::<4>();
-    let next = |records: &Vec<Record>| (records.len() != records.capacity()).then_some(Id(records.len() as u32));
-    loop {
-        let outer = *scope;
-        let (id, head) = loop {
-            let (Some(id), Some(head)) = (next(records), head_at(start)) else { return start };
-            let Some(frame) = FRAMES.get((head[0] & 0xffff) as usize) else { return start };
-            let length = (head[0] >> 16) as usize;
-            if (length as u32).wrapping_sub(frame.shortest_usual.into()) >= frame.usual_lengths
-                || start + length > last_start
-            {
-                break (id, head);
+    let head_at = |start: usize| words.get(start..start + 4)?.first_chunk::<4>();
+    let Some(mut head) = head_at(start) else { return start };
+    // Locals can stay in registers.
+    let (mut recorded, mut current) = (std::mem::take(records), *scope);
+    while recorded.len() != recorded.capacity() {
+        let id = Id(recorded.len() as u32);
+        let (frame, length) = (&FRAMES[head[0] as usize % FRAMES.len()], (head[0] >> 16) as usize);
+        let Some(next) = head_at(start + length) else { break };
+        let record = if frame.is_usual(head[0]) {
+            let Some(result_type) = frame.try_define(id, head, current, definitions) else { break };
+            frame.record(start, length, result_type, current, counts)
+        } else {
+            let (label, inner) = (const { Frame::of(Op::Label) }, current.in_block(id));
+            let is_label = frame.slot == label.slot && head[0] == frame.shortest_usual;
+            if !is_label || label.try_define(id, head, inner, definitions).is_none() {
+                break;
             }
-            let Some(result_type) = frame.try_define(id, head, outer, definitions) else { return start };
-            let record = frame.record(start, length, result_type, outer, counts);
-            records.push(record);
-            firsts.push_if(id.0, record.ordinal == 1);
-            start += length;
+            current = inner;
+            label.record(start, length, Id::ABSENT, inner, counts)
         };
-        let (label, inner) = (const { Frame::of(Op::Label) }, outer.in_block(id));
-        let is_label = head[0] >> 16 == 2 && Op::from_number(head[0] & 0xffff) == Some(Op::Label);
-        if !is_label || label.try_define(id, head, inner, definitions).is_none() {
-            return start;
-        }
-        let record = label.record(start, 2, Id::ABSENT, inner, counts);
-        records.push(record);
+        recorded.push(record);
         firsts.push_if(id.0, record.ordinal == 1);
-        (start, *scope) = (start + 2, inner);
+        (start, head) = (start + length, next);
     }
+    (*records, *scope) = (recorded, current);
+    start
 }
 
 struct Framer<'a> {
@@ -219,7 +226,7 @@ impl Framer<'_> {
         let mut frame = Frame::with_head(op, words.len().min(op.shape().head.into()) as u8);
         frame.traits |= if non_semantic { Traits::NOT_A_VALUE.into() } else { 0 };
         let result_type = if frame.has_type == 1 { self.index.result_type(id, words[1]) } else { Definition::NONE };
-        match (frame.has_result == 1).then(|| words[frame.result_at as usize]) {
+        match (frame.has_result == 1).then(|| words[1 + frame.has_type as usize]) {
             Some(0) => self.fail(Some(op), Malformed::ZeroResult),
             Some(result) => self.index.define(result, frame.definition(id, result_type, self.scope)),
             None => {}

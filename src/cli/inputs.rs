@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use super::buffer::Buffer;
 use super::files;
 
 /// What a folder is searched for.
@@ -38,17 +39,15 @@ pub fn find(path: &Path, as_spirv_val: bool) -> Vec<Found> {
 
 /// Gives each file's contents in order, or why it cannot be read.
 pub fn read_each(files: &[Found], is_only_file: bool, mut visit: impl FnMut(Result<(&Path, &[u8]), String>)) {
-    thread_local!(static BYTES: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) });
-    BYTES.with_borrow_mut(|buffer| {
-        let (mut read, mut start) = (Vec::new(), 0);
+    thread_local!(static BUFFER: RefCell<Buffer> = RefCell::default());
+    BUFFER.with_borrow_mut(|buffer| {
+        let mut read = Vec::new();
         for (number, file) in (1..).zip(files) {
-            read.push(file.as_ref().map_err(String::clone).and_then(|path| {
-                let end = files::read_into(path, buffer, start, is_only_file)?;
-                Ok((path, std::mem::replace(&mut start, end.next_multiple_of(size_of::<u32>()))..end))
-            }));
-            if start >= READ_AHEAD || number == files.len() {
-                read.drain(..).for_each(|file| visit(file.map(|(path, place)| (&**path, &buffer[place]))));
-                start = 0;
+            let path = file.as_deref().map_err(String::clone);
+            read.push(path.and_then(|path| Ok((path, files::read_into(path, buffer, is_only_file)?))));
+            if buffer.len() >= READ_AHEAD || number == files.len() {
+                read.drain(..).for_each(|file| visit(file.map(|(path, place)| (path, &buffer[place]))));
+                buffer.clear();
             }
         }
     });

@@ -1,6 +1,7 @@
 //! The `spirule` command.
 
 mod assemble;
+mod buffer;
 mod cache;
 mod completions;
 mod disassemble;
