@@ -67,7 +67,7 @@ def main() -> None:
     calls = [["--target-env", *each.split("=", 1)] for each in parser.parse_args().folders]
     members = glibc_members()
     usual = patterns(set().union(*map(functions, calls)), members)
-    parsing = [each for each in patterns(functions(["--relax-block-layout", *calls[0]]), members) if each not in usual]
+    parsing = [each for each in patterns(functions(["--format=human", *calls[0]]), members) if each not in usual]
     # One pattern matches every instance of a generic function, and most of those never run.
     generic = [each for each in usual if re.search("^(?!.*_R[A-Z]).*(4sort|rehash|SpecFromIter|call_once|Clone)", each)]
     ours = [objects + each[1:] for objects in ["*libspirule-*:*", "*/spirule-*.rcgu.o"] for each in generic]

@@ -120,7 +120,7 @@ struct Scope {
 }
 
 impl Scope {
-    const LOCAL: u32 = (Traits::NOT_A_VALUE | Traits::POINTER | Traits::LABEL) as u32;
+    const LOCAL: u32 = (Traits::NOT_A_VALUE | Traits::POINTER | Traits::LABEL | Traits::SAMPLED_IMAGE) as u32;
     const MODULE: Self = Self {
         block: Id::ABSENT,
         function: Id::ABSENT,

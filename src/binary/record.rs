@@ -59,6 +59,8 @@ impl Traits {
     /// Or a graph.
     pub const FUNCTION: u8 = 16;
     pub const LABEL: u8 = 32;
+    /// It is an OpSampledImage.
+    pub const SAMPLED_IMAGE: u8 = 64;
 }
 
 /// The instruction that defines a result id.

@@ -17,7 +17,12 @@ pub(super) struct ControlFlow {
 impl Facts<'_> {
     #[inline(always)]
     fn cfg(&self) -> &Cfg {
-        self.control_flow.cfg.get_or_init(|| Cfg::new(self.module))
+        self.control_flow.cfg.get_or_init(|| Cfg::with_blocks(self.module, self.function_blocks().clone()))
+    }
+
+    #[inline(always)]
+    fn function_blocks(&self) -> &FunctionBlocks {
+        self.control_flow.blocks.get_or_init(|| FunctionBlocks::new(self.module))
     }
 
     #[inline(always)]
@@ -32,8 +37,7 @@ impl Facts<'_> {
 
     #[inline(always)]
     pub fn blocks(&self, x: Id) -> List<'_> {
-        let blocks = self.control_flow.blocks.get_or_init(|| FunctionBlocks::new(self.module));
-        List::of(blocks.of(self.holder(x), self.module.alike(Op::Label)))
+        List::of(self.function_blocks().of(self.holder(x), self.module.alike(Op::Label)))
     }
 
     #[inline(always)]

@@ -118,6 +118,11 @@ impl<'m> Facts<'m> {
     }
 
     #[inline(always)]
+    pub fn takes_sampled_image(&self, x: Id) -> bool {
+        self.operand_traits(x) & Traits::SAMPLED_IMAGE != 0
+    }
+
+    #[inline(always)]
     pub fn block(&self, x: Id) -> Id {
         self.record(x).block
     }

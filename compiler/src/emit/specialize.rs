@@ -157,7 +157,8 @@ impl<'c> Specializer<'c> {
             }
             Node::Fact(..) if self.asks_without_ids("takes_only_values", expr, known) => truth(true),
             Node::Fact(..) => {
-                let mut traits = ["may_take_pointer", "may_take_far_operand", "takes_function"].into_iter();
+                let mut traits =
+                    ["may_take_pointer", "may_take_far_operand", "takes_function", "takes_sampled_image"].into_iter();
                 traits.any(|method| self.asks_without_ids(method, expr, known)).then_some(truth(false))?
             }
             Node::Has(inner) if is_absent(inner) || is_empty_list(inner) => truth(false),

@@ -177,6 +177,7 @@ fn shape(grammar: &Grammar, op: &Op) -> String {
         "OpTypePointer" | "OpTypeUntypedPointerKHR" => "Traits::NOT_A_VALUE | Traits::POINTER",
         "OpVariable" | "OpUntypedVariableKHR" => "Traits::GLOBAL_VARIABLE",
         "OpLabel" => "Traits::NOT_A_VALUE | Traits::LABEL",
+        "OpSampledImage" => "Traits::SAMPLED_IMAGE",
         _ if role == "Opening" => "Traits::FUNCTION",
         _ if !op.has_type => "Traits::NOT_A_VALUE",
         _ => "0",

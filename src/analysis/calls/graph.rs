@@ -48,15 +48,20 @@ pub(super) struct Components {
     cycles: Vec<Id>,
 }
 
+/// The calls to each function, which few modules ask for.
+struct Incoming {
+    calls: Lists,
+    /// The function that holds each item of `calls`.
+    callers: Vec<u32>,
+}
+
 /// The OpFunctionCall instructions that join functions. Lists hold instructions, as [`Id::from_number`] counts them.
 pub struct CallGraph {
     definitions: Vec<Id>,
     calls: Lists,
     /// The function that each item of `calls` calls.
     callees: Vec<u32>,
-    call_sites: Lists,
-    /// The function that holds each item of `call_sites`.
-    callers: Vec<u32>,
+    incoming: OnceCell<Incoming>,
     /// Whether all calls go to earlier functions or all to later ones, as most compilers have it. No cycle does.
     is_one_way: bool,
     components: OnceCell<Components>,
@@ -71,7 +76,7 @@ impl CallGraph {
             definitions[module.record(definition).ordinal as usize] = definition;
         }
         let most = module.alike(Op::FunctionCall).len();
-        let (mut from, mut to) = (Vec::with_capacity(most), Vec::with_capacity(most));
+        let (mut all_go_back, mut all_go_on) = (true, true);
         let (mut calls, mut callees) = (Lists::with_capacity(count, most), Vec::with_capacity(most));
         for &call in module.alike(Op::FunctionCall) {
             let operands = module.resolved_operands(Id(call));
@@ -81,15 +86,12 @@ impl CallGraph {
                 calls.skip_to(caller);
                 calls.push(call);
                 callees.push(callee);
-                from.push((callee, caller));
-                to.push((callee, call));
+                (all_go_back, all_go_on) = (all_go_back & (callee < caller), all_go_on & (callee > caller));
             }
         }
         calls.close();
-        let (call_sites, callers) = (Lists::group(count, &to), Lists::group(count, &from).into_items());
-        let is_one_way =
-            from.iter().all(|(callee, caller)| callee < caller) || from.iter().all(|(callee, caller)| callee > caller);
-        Self { definitions, calls, callees, call_sites, callers, is_one_way, components: OnceCell::new() }
+        let is_one_way = all_go_back || all_go_on;
+        Self { definitions, calls, callees, incoming: OnceCell::new(), is_one_way, components: OnceCell::new() }
     }
 
     /// Every function, in order.
@@ -112,7 +114,7 @@ impl CallGraph {
     /// The calls to it, in order.
     #[inline]
     pub fn call_sites(&self, function: Function) -> &[u32] {
-        self.call_sites.get(function.0)
+        self.incoming().calls.get(function.0)
     }
 
     /// Its first call that can lead back to it.
@@ -136,7 +138,7 @@ impl CallGraph {
         let mut queue = VecDeque::from([to.0]);
         while !onward.contains_key(&from.0) {
             let callee = queue.pop_front()?;
-            for (&call, &caller) in self.call_sites.get(callee).iter().zip(self.callers(callee)) {
+            for (&call, &caller) in self.call_sites(Function(callee)).iter().zip(self.callers(callee)) {
                 if onward.try_insert(caller, (Id(call), callee)).is_ok() {
                     queue.push_back(caller);
                 }
@@ -155,7 +157,22 @@ impl CallGraph {
     }
 
     fn callers(&self, function: u32) -> &[u32] {
-        &self.callers[self.call_sites.range(function)]
+        let Incoming { calls, callers } = self.incoming();
+        &callers[calls.range(function)]
+    }
+
+    fn incoming(&self) -> &Incoming {
+        self.incoming.get_or_init(|| {
+            let (mut calls, mut callers) = (Vec::new(), Vec::new());
+            for caller in self.all() {
+                for (&call, &callee) in self.calls(caller).iter().zip(self.callees(caller.0)) {
+                    calls.push((callee, call));
+                    callers.push((callee, caller.0));
+                }
+            }
+            let count = self.count();
+            Incoming { calls: Lists::group(count, &calls), callers: Lists::group(count, &callers).into_items() }
+        })
     }
 
     /// Kosaraju's algorithm: in reverse postorder, each tree of a search against the calls is one component.

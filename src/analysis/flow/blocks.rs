@@ -5,6 +5,7 @@ use crate::binary::{Id, Module};
 use crate::grammar::Op;
 
 /// Each function's range of blocks, which needs no graph.
+#[derive(Clone)]
 pub(crate) struct FunctionBlocks(Vec<(u32, u32)>);
 
 impl FunctionBlocks {

@@ -114,7 +114,11 @@ pub struct Cfg {
 impl Cfg {
     /// Builds the graph. Reachability by branches and each dominator tree wait for their first query.
     pub fn new(module: &Module) -> Self {
-        let (labels, functions) = ([&[0], module.alike(Op::Label)].concat(), FunctionBlocks::new(module));
+        Self::with_blocks(module, FunctionBlocks::new(module))
+    }
+
+    pub(crate) fn with_blocks(module: &Module, functions: FunctionBlocks) -> Self {
+        let labels = [&[0], module.alike(Op::Label)].concat();
         let count = labels.len();
         let mut parts = find_parts(module, &labels);
         let (forward, backward) = find_edges(module, &mut parts);
