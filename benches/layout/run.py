@@ -2,16 +2,21 @@
 """Rewrites src/cli/layout.ld from the functions that the release build runs on some valid modules. Needs valgrind."""
 
 import argparse
+import random
 import re
 import subprocess
 import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 COMMAND = ROOT / "target/release/spirule"
+MODULES_PER_FOLDER = 40
+MOST_IDLE_BYTES = 24 << 10
 SCRIPT = """\
-/* Written by benches/layout/run.py. It keeps together the code that validates a valid module, so that a run maps few
-   pages. A name that no longer matches only loses that gain. */
+/* Written by benches/layout/run.py. It orders the code by how often validation runs it, so that a run maps few pages.
+   A name that no longer matches only loses that gain. */
 SECTIONS {{
   .rodata.seldom : {{
     *(.rodata.*EMBEDDED_FILE*) *libencoding_rs-*:*(.rodata*) *libunicode_*:*(.rodata*) *libhtml_escape-*:*(.rodata*)
@@ -20,12 +25,9 @@ SECTIONS {{
 }} INSERT AFTER .rodata;
 SECTIONS {{
   .text.usual : {{
-    *crt1.o(.text*) *crtbegin*.o(.text*) *libm-*.a:*(.text*) *libc.a:dl-*.o(.text*) *libc.a:pthread_mutex_*.o(.text*)
-    *libc.a:strcmp*.o(.text*)
-    {own}
+    *crt1.o(.text*) *crtbegin*.o(.text*) *libc.a:strcmp*.o(.text*)
+    {measured}
     *(.text.*9generated*usual_*)
-    {generic}
-    {parsing}
     *(.text.*9generated*rare_*)
   }}
 }} INSERT BEFORE .text;
@@ -39,41 +41,55 @@ def output(*command: str | Path) -> str:
 def functions(arguments: list[str]) -> set[str]:
     with tempfile.NamedTemporaryFile("r") as profile:
         tool = ["valgrind", "-q", "--tool=callgrind", "--demangle=no", f"--callgrind-out-file={profile.name}"]
-        subprocess.run([*tool, COMMAND, "val", *arguments], check=True)
+        subprocess.run([*tool, COMMAND, "val", *arguments], check=True, capture_output=True)
         return set(re.findall(r"^c?fn=\(\d+\) ([^'\s]+)", profile.read(), re.M))
 
 
-def glibc_members() -> dict[str, str]:
-    """The member of the archive that holds each function. Which variant runs depends on the processor."""
-    listing = output("nm", "-A", output("cc", "-print-file-name=libc.a").strip())
-    found = re.findall(r":([^:]+)\.o:\w+ [TtWi] (\S+)", listing)
-    return {name: re.sub(r"-(avx2|avx|evex|sse2|sse4).*", "-[ae]v*", member) for member, name in found}
+def glibc_patterns() -> dict[str, str]:
+    """By function, the members of the archives that may stand for it. Which variant runs depends on the processor."""
+    found = {}
+    for archive in Path(output("cc", "-print-file-name=libc.a").strip()).parent.glob("lib[cm][.-]*a"):
+        for member, name in re.findall(r":([^:]+)\.o:\w+ [TtWi] (\S+)", output("nm", "-A", archive)):
+            variants = re.sub(r"-(avx2|avx|evex|sse2|sse4).*", "-[ae]v*", member)
+            found[name] = f"*{archive.name[:4]}[.-]*a:{variants}.o(.text*)"
+    return found
 
 
-def patterns(names: set[str], members: dict[str, str]) -> list[str]:
-    found = {f"*libc.a:{members[name]}.o(.text*)" for name in names if name in members}
-    for name in names - members.keys():
-        if "9generated" not in name and re.fullmatch(r"main|_(ZN|R)[\w$.]+", name):
-            # Hashes change with each compiler and each edit.
-            stable = re.sub(r"17h[0-9a-f]{16}E.*|\.llvm\.\d+", "*", name)
-            stable = re.sub(r"Cs[0-9A-Za-z]+_|B[0-9A-Za-z]{1,2}_|\$", "*", stable.removeprefix("_ZN"))
-            found.add(f"*(.text.*{re.sub(r'[*]+', '*', stable)})")
-    return sorted(found)
+def rust_pattern(name: str) -> str:
+    """Leaves out the hashes and numbers, which change with each compiler and each edit."""
+    if generated := re.search(r"9generated\w*?\d((?:rule|def|screen)_\w+_)\d+", name):
+        return f"*(.text.*[0-9]{generated[1]}[0-9]*)"
+    stable = re.sub(r"17h[0-9a-f]{16}E.*|\.llvm\.\d+", "*", name.removeprefix("_ZN"))
+    stable = re.sub(r"Cs[0-9A-Za-z]+_|B[0-9A-Za-z]{1,2}_|\$|\d+(usual|rare)_\d+", "*", stable)
+    return f"*(.text.{re.sub(r'[*]+', '*', '*' + stable)})"
+
+
+def ordered_patterns(runs: list[set[str]]) -> list[str]:
+    """Those that most runs need come first, unless they bring much else along, as for a generic function."""
+    glibc, ever_ran = glibc_patterns(), set().union(*runs)
+    patterns: dict[str, str] = {}
+    idle_bytes: Counter[str] = Counter()
+    for size, name in re.findall(r"^\w+ (\w+) [TtWi] (\S+)$", output("nm", "-S", COMMAND), re.M):
+        if name in glibc or re.fullmatch(r"main|_(ZN|R)[\w$.]+", name):
+            patterns[name] = glibc.get(name) or rust_pattern(name)
+            idle_bytes[patterns[name]] += 0 if name in ever_ran else int(size, 16)
+    needs = Counter(pattern for run in runs for pattern in {patterns[name] for name in run & patterns.keys()})
+    return sorted(needs, key=lambda pattern: (idle_bytes[pattern] > MOST_IDLE_BYTES, -needs[pattern], pattern))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", nargs="+", metavar="ENV=FOLDER", help="such as vulkan1.3=shaders")
-    calls = [["--target-env", *each.split("=", 1)] for each in parser.parse_args().folders]
-    members = glibc_members()
-    usual = patterns(set().union(*map(functions, calls)), members)
-    parsing = [each for each in patterns(functions(["--format=human", *calls[0]]), members) if each not in usual]
-    # One pattern matches every instance of a generic function, and most of those never run.
-    generic = [each for each in usual if re.search("^(?!.*_R[A-Z]).*(4sort|rehash|SpecFromIter|call_once|Clone)", each)]
-    ours = [objects + each[1:] for objects in ["*libspirule-*:*", "*/spirule-*.rcgu.o"] for each in generic]
-    parts = {"own": [each for each in usual if each not in generic], "generic": ours, "parsing": parsing}
-    script = SCRIPT.format(**{name: "\n    ".join(lines) for name, lines in parts.items()})
-    (ROOT / "src/cli/layout.ld").write_text(script)
+    calls = []
+    for environment, folder in (each.split("=", 1) for each in parser.parse_args().folders):
+        modules = sorted(map(str, Path(folder).rglob("*.spv")))
+        sample = random.Random(0).sample(modules, min(len(modules), MODULES_PER_FOLDER))
+        calls += [["--target-env", environment, path] for path in [*sample, folder]]
+    # With this option, clap reads the arguments.
+    calls.append(["--format=human", *calls[0]])
+    with ThreadPoolExecutor() as pool:
+        patterns = ordered_patterns(list(pool.map(functions, calls)))
+    (ROOT / "src/cli/layout.ld").write_text(SCRIPT.format(measured="\n    ".join(patterns)))
 
 
 if __name__ == "__main__":

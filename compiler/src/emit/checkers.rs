@@ -11,7 +11,7 @@ use super::expression::{Printer, runs};
 use super::preconditions::{Answers, Inquiry, Outcome};
 use super::rule::Printed;
 use super::specialize::Specializer;
-use super::{definition, function};
+use super::{definition, function, name};
 use crate::check::Compiled;
 use crate::grammar::{Form, Grammar};
 use crate::ir::{CacheKey, Rule, Span, Subject};
@@ -63,12 +63,12 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
         row.form == Form::Core && COMMON_OPS.split_whitespace().any(|name| name == row.names[0])
     };
     let screened: Vec<usize> = (0..grammar.ops.len()).filter(is_common).collect();
-    screened.iter().for_each(|&op| emitter.screen(op, &grammar.ops[op].names[0]));
+    let screens = screened.iter().map(|&op| (op as i64, emitter.screen(op, &grammar.ops[op].names[0]))).collect();
     emitter.wide_screen();
     let rules = program.rules.iter().enumerate();
     let calls: Vec<String> =
         rules.map(|(number, rule)| emitter.checker(number, rule, &screened, cite(&rule.id, rule.span))).collect();
-    emitter.dispatch(&screened, &calls);
+    emitter.dispatch(screens, &calls);
     let mut emitted = BTreeSet::new();
     // What usual code calls comes first, so that only what is left is rare.
     while let Some((number, is_rare)) = emitter.printer.next_called(&emitted) {
@@ -125,15 +125,17 @@ impl Emitter<'_> {
         };
         let on_failure = format!("failed.note({number}, subject); continue 'subjects;");
         let Printed { gate, is_rare, checks, .. } = self.print(rule, Evidence::NONE, is_rare, &on_failure);
-        let mut function = batch_function(&format!("rule_{number}"));
+        let name = name("rule", &rule.id, number);
+        let mut function = batch_function(&name);
         function.doc(citation).attr("inline(never)");
         function.line(format!("'subjects: for &subject in batch {{ let v0 = {subject}(subject);\n{checks} }}"));
         self.add(is_rare, function);
-        format!("if {gate} {{ rule_{number}(f, m, batch, failed); }}")
+        format!("if {gate} {{ {name}(f, m, batch, failed); }}")
     }
 
-    /// Adds the function that says whether a batch of one common operation passes every rule.
-    fn screen(&mut self, op: usize, name: &str) {
+    /// Adds the function that says whether a batch of one common operation passes every rule, and gives the statement
+    /// that returns its answer.
+    fn screen(&mut self, op: usize, label: &str) -> String {
         let program = &self.printer.compiled.program;
         let applies =
             |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets.holds(set, op));
@@ -143,9 +145,10 @@ impl Emitter<'_> {
             let known = Evidence::one_of([Feature::Op(op)], &self.features);
             rules.push((rule, self.print(&simplified, known, false, SCREEN_FAILS)));
         }
-        let mut screen = self.joined(&format!("screen_{op}"), rules);
-        screen.doc(format!("{name:?}"));
+        let name = name("screen", label, op);
+        let screen = self.joined(&name, label, rules);
         self.add(false, screen);
+        format!("return {name}(f, m, batch);")
     }
 
     /// Adds the function that says whether a batch of any other operation passes the wide rules.
@@ -157,7 +160,7 @@ impl Emitter<'_> {
             let gate = format!("{} && {}", self.printer.in_ops("op", set), printed.gate);
             rules.push((&**rule, Printed { gate, ..printed }));
         }
-        let mut screen = self.joined("screen_wide", rules);
+        let mut screen = self.joined("screen_wide", "wide", rules);
         screen.arg("op", "u16");
         self.add(false, screen);
     }
@@ -169,15 +172,16 @@ impl Emitter<'_> {
     }
 
     /// Selective rules get a loop for each gate, and all others share one.
-    fn joined(&mut self, name: &str, rules: Vec<(&Rule, Printed)>) -> Function {
-        let mut loops = BTreeMap::<(bool, bool, String), String>::new();
+    fn joined(&mut self, whole: &str, label: &str, rules: Vec<(&Rule, Printed)>) -> Function {
+        let mut loops = BTreeMap::<(bool, bool, String), (&str, String)>::new();
         for (rule, Printed { gate, is_selective, is_rare, checks }) in rules {
-            *loops.entry((is_selective, is_rare, gate)).or_default() += &format!("// {}\n{{ {checks} }}\n", rule.id);
+            let (_, all) = loops.entry((is_selective, is_rare, gate)).or_insert((&rule.id, String::new()));
+            *all += &format!("// {}\n{{ {checks} }}\n", rule.id);
         }
         let (mut before, mut shared) = (String::new(), String::new());
-        for (number, ((is_selective, is_rare, gate), checks)) in loops.into_iter().enumerate() {
+        for (number, ((is_selective, is_rare, gate), (first_rule, checks))) in loops.into_iter().enumerate() {
             if is_selective {
-                let part = format!("{name}_{number}");
+                let part = name("screen", &format!("{label}_{first_rule}"), number);
                 let hint = if is_rare { "rarely();" } else { "" };
                 before += &format!("if {gate} {{ {hint} if !{part}(f, m, batch) {{ return false; }} }}\n");
                 self.add(is_rare, screen_function(&part, "", &checks));
@@ -186,7 +190,7 @@ impl Emitter<'_> {
                 shared += &format!("if gate_{number} {{ {checks} }}\n");
             }
         }
-        screen_function(name, &before, &shared)
+        screen_function(whole, &before, &shared)
     }
 
     fn definition(&mut self, number: u32, is_rare: bool, cite: impl Fn(&str, Span) -> String) {
@@ -195,18 +199,19 @@ impl Emitter<'_> {
         let evidence = if is_cached { self.inquiry().of_cached(number, &Outcome::Something) } else { Evidence::NONE };
         self.printer.is_rare = is_rare || self.features.is_rarely_met(&evidence);
         let def = self.specializer.def(number);
-        let mut function = definition::of(&mut self.printer, number, def, &self.features.tests(&evidence));
+        let name = name("def", &def.name, number as usize);
+        self.scope.raw(format!("use {name} as def_{number};"));
+        let mut function = definition::of(&mut self.printer, &name, def, &self.features.tests(&evidence));
         function.doc(cite(&def.name, def.span));
         self.add(self.printer.is_rare, function);
     }
 
-    /// `calls` has the statement that runs each rule.
-    fn dispatch(&mut self, screened: &[usize], calls: &[String]) {
+    /// `screened` has the statement that screens each common operation, and `calls` the one that runs each rule.
+    fn dispatch(&mut self, screened: BTreeMap<i64, String>, calls: &[String]) {
         let program = &self.printer.compiled.program;
         let mut screens = function("passes_screen");
         screens.arg("batch", "&[u32]").arg("op", "u16").ret("bool").attr("inline(always)");
-        let arms = screened.iter().map(|&op| (op as i64, format!("return screen_{op}(f, m, batch);")));
-        screens.push_block(match_table("op", arms.collect(), "")).line("false");
+        screens.push_block(match_table("op", screened.clone(), "")).line("false");
         let mut instructions = batch_function("check_instructions");
         let mut decorations = batch_function("check_decorations");
         let mut module = batch_function("check_module");
@@ -229,8 +234,8 @@ impl Emitter<'_> {
         }
         instructions.line(format!("if !screen_wide(f, m, batch, op) {{ rarely(); {wide} }}"));
         // Most arms are for rare operations, or for those that have failed their screen.
-        let is_usual = |op: usize| !screened.contains(&op) && !self.features.is_rare(Feature::Op(op));
-        let (usual, rare) = by_op.into_iter().partition(|&(op, _)| is_usual(op as usize));
+        let is_usual = |op: i64| !screened.contains_key(&op) && !self.features.is_rare(Feature::Op(op as usize));
+        let (usual, rare) = by_op.into_iter().partition(|&(op, _)| is_usual(op));
         let mut others = batch_function("check_rare_instructions");
         others.arg("op", "u16").attr("inline(never)").push_block(match_table("op", rare, ""));
         let otherwise = "check_rare_instructions(f, m, batch, failed, op)";

@@ -10,8 +10,8 @@ use crate::ir::{CacheKey, Def, Expr, Node, Ty};
 const INLINE_NODES: usize = 48;
 
 /// A cached definition gives nothing in a module that fails one of `tests`.
-pub fn of(printer: &mut Printer, number: u32, def: &Def, tests: &[String]) -> Function {
-    let mut function = function(&format!("def_{number}"));
+pub fn of(printer: &mut Printer, name: &str, def: &Def, tests: &[String]) -> Function {
+    let mut function = function(name);
     for (slot, ty) in def.parameters.iter().enumerate() {
         function.arg(format!("v{slot}"), rust_type(ty.repr()));
     }

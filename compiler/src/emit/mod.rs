@@ -24,6 +24,11 @@ fn function(name: &str) -> codegen::Function {
     function
 }
 
+/// The name of a generated function. Its label shows in profiles, and lets the linker find it whatever its number.
+fn name(kind: &str, label: &str, number: usize) -> String {
+    format!("{kind}_{}_{number}", label.replace(|c: char| !c.is_ascii_alphanumeric(), "_"))
+}
+
 fn rust_type(repr: Repr) -> &'static str {
     match repr {
         Repr::Bool => "bool",
