@@ -1,5 +1,6 @@
 //! Replacing decoration groups, and the editable form underneath.
 
+use std::assert_matches;
 use std::borrow::Cow;
 
 use spirule::edit::{Additions, Instruction, Module, TooLarge, Word};
@@ -46,21 +47,21 @@ fn ids_go_to_targets_but_not_to_members() {
     let words = module(&format!("{group} OpGroupDecorate %10 %3"));
     assert_eq!(flatten(&words).unwrap(), module("OpDecorateId %3 AlignmentId %20"));
     let words = module(&format!("{group} OpGroupMemberDecorate %10 %3 0"));
-    assert!(matches!(flatten(&words), Err(FlattenError::IdOnMember(10))));
+    assert_matches!(flatten(&words), Err(FlattenError::IdOnMember(10)));
 }
 
 #[test]
 fn a_module_without_groups_is_not_copied_or_read_to_its_end() {
     let mut words = module(FLAT);
     words.extend([5 << 16 | Op::Function.number(), 0, 0, 0, 0, 0]);
-    assert!(matches!(flatten(&words), Ok(Cow::Borrowed(same)) if std::ptr::eq(same, &words[..])));
+    assert_matches!(flatten(&words), Ok(Cow::Borrowed(same)) if std::ptr::eq(same, &words[..]));
 }
 
 #[test]
 fn damage_is_an_error() {
     let words = module(FLAT);
     for damaged in [&[][..], &words[..3], &words[..words.len() - 1], &[&words[..], &[0]].concat()] {
-        assert!(matches!(flatten(damaged), Err(FlattenError::Malformed(_))));
+        assert_matches!(flatten(damaged), Err(FlattenError::Malformed(_)));
     }
 }
 

@@ -57,7 +57,7 @@ def glibc_patterns() -> dict[str, str]:
 
 def rust_pattern(name: str) -> str:
     """Leaves out the hashes and numbers, which change with each compiler and each edit."""
-    if generated := re.search(r"9generated\w*?\d((?:rule|def|screen)_\w+_)\d+", name):
+    if generated := re.search(r"9generated\w*?\d((?:rule|def|screen)_\w+?_)\d", name):
         return f"*(.text.*[0-9]{generated[1]}[0-9]*)"
     stable = re.sub(r"17h[0-9a-f]{16}E.*|\.llvm\.\d+", "*", name.removeprefix("_ZN"))
     stable = re.sub(r"Cs[0-9A-Za-z]+_|B[0-9A-Za-z]{1,2}_|\$|\d+(usual|rare)_\d+", "*", stable)

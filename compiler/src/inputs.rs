@@ -17,11 +17,11 @@ pub struct Inputs {
 
 impl Inputs {
     pub fn to_bytes(&self) -> Vec<u8> {
-        postcard::to_allocvec(self).expect("the inputs are plain data")
+        postcard::to_vec(self).expect("the inputs are plain data")
     }
 
     /// Reads what [`Inputs::to_bytes`] wrote in the same build.
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        postcard::from_bytes(bytes).expect("this build wrote these bytes")
+        postcard::from_bytes_exact(bytes).expect("this build wrote these bytes")
     }
 }

@@ -8,13 +8,14 @@ pub(super) use generated::{ARGUMENT_CACHES, MODULE_CACHES, RULES, TYPE_CACHES};
 #[allow(warnings, clippy::all, reason = "generated")]
 mod generated {
     use std::cell::Cell;
+    use std::hint::cold_path;
 
     use spirule_compiler::ir::{Arithmetic, Comparison};
 
     use super::super::loops::{least, range};
     use super::{Failures, Memo, is_in_set, present};
     use crate::binary::Id;
-    use crate::facts::{Facts, Handle, Keyed, List, Scalar, rarely};
+    use crate::facts::{Facts, Handle, Keyed, List, Scalar};
 
     include!(concat!(env!("OUT_DIR"), "/checkers.rs"));
 }

@@ -17,7 +17,7 @@ fn offset(at: i64) -> usize {
 #[inline(always)]
 fn seldom(holds: bool) -> bool {
     if holds {
-        super::rarely();
+        std::hint::cold_path();
     }
     holds
 }

@@ -18,7 +18,7 @@ use hashbrown::{HashMap, HashSet};
 
 pub(crate) use lists::Keyed;
 pub(crate) use module::enumerant_of;
-pub(crate) use value::{ABSENT, Handle, List, Scalar, int, rarely};
+pub(crate) use value::{ABSENT, Handle, List, Scalar, int};
 
 use crate::Options;
 use crate::analysis::Uses;

@@ -199,8 +199,3 @@ impl<T: Scalar> Iterator for Entries<'_, T> {
         }
     }
 }
-
-/// Tells the compiler to move the code around it out of the way.
-#[cold]
-#[inline(always)]
-pub(crate) fn rarely() {}

@@ -177,7 +177,7 @@ impl Records {
     pub fn decode(bytes: &[u8]) -> Result<Self, BadRecords> {
         let (header, body) = bytes.split_at_checked(HEADER_BYTES as usize).ok_or(BadRecords::TooShort(bytes.len()))?;
         let count: u32 = bytemuck::pod_read_unaligned(&header[..4]);
-        let slots = body.chunks_exact(RECORD_BYTES).take(count as usize).enumerate();
+        let slots = body.as_chunks::<RECORD_BYTES>().0.iter().take(count as usize).enumerate();
         let records = slots.map(|(slot, bytes)| Record::decode(bytes).ok_or(BadRecords::NoRecord(slot)));
         let records = records.collect::<Result<Vec<_>, _>>()?;
         Ok(Self { dropped: count - records.len() as u32, records })

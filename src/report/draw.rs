@@ -2,6 +2,7 @@
 //!
 //! Each excerpt is one line with one mark. A general renderer takes longer over that than validating the module does.
 
+use core::fmt::NumBuffer;
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
@@ -39,7 +40,7 @@ struct Canvas {
 
 /// The first excerpt is the culprit's.
 pub(super) fn diagnostic(diagnostic: &Diagnostic, place: &str, excerpts: &[Excerpt], colored: bool) -> String {
-    let margin = excerpts.iter().map(|each| itoa::Buffer::new().format(each.number).len()).max().unwrap_or(0);
+    let margin = excerpts.iter().map(|each| each.number.format_into(&mut NumBuffer::new()).len()).max().unwrap_or(0);
     let mut canvas = Canvas { text: String::with_capacity(1000), colored, margin };
     let (level, style) = if diagnostic.severity == Severity::Error { ("error", ERROR) } else { ("warning", WARNING) };
     canvas.paint(style, &[level, "[", &diagnostic.rule, "]"]);
@@ -94,7 +95,7 @@ impl Canvas {
     /// The culprit, which has a style, is marked whole. A related instruction is marked by its first word.
     fn excerpt(&mut self, Excerpt { number, text, marked, .. }: &Excerpt, culprit: Option<Style>) {
         self.start_line("", " |");
-        self.start_line(itoa::Buffer::new().format(*number), " |");
+        self.start_line(number.format_into(&mut NumBuffer::new()), " |");
         let boundary = |at: usize| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         let is_mark_late = text.len() > MAX_SHOWN && marked.start > MAX_SHOWN - LEAD;
         let start = if is_mark_late { boundary(marked.start - LEAD) } else { 0 };

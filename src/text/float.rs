@@ -3,6 +3,7 @@
 //! A hexadecimal literal is cut toward zero, and its largest exponent spells infinities and NaNs. A decimal one is
 //! rounded to the nearest 32- or 64-bit float, and from there cut toward zero.
 
+use core::fmt::NumBuffer;
 use std::fmt::Write;
 
 use super::number::{split_sign, strip_hex_prefix, write_decimal};
@@ -219,7 +220,7 @@ fn write_single(value: f32, out: &mut String) {
     if digits % unit != 0 {
         // The added unit keeps the fraction's leading zeros.
         out.push('.');
-        out.push_str(itoa::Buffer::new().format(unit + digits % unit)[1..].trim_end_matches('0'));
+        out.push_str((unit + digits % unit).format_into(&mut NumBuffer::new())[1..].trim_end_matches('0'));
     }
 }
 

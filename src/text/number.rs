@@ -1,5 +1,7 @@
 //! Reads and writes numeric literals.
 
+use core::fmt::NumBuffer;
+
 use super::float::Float;
 use crate::grammar::{Kind, Op};
 
@@ -80,7 +82,7 @@ impl NumberType {
 
 #[inline]
 pub fn write_decimal(number: u64, out: &mut String) {
-    out.push_str(itoa::Buffer::new().format(number));
+    out.push_str(number.format_into(&mut NumBuffer::new()));
 }
 
 fn range(width: u32, signed: bool) -> std::ops::Range<i128> {

@@ -194,7 +194,7 @@ impl<'n> Printer<'n> {
     }
 
     fn mask(&mut self, kind: Kind, mut mask: u32) -> bool {
-        while self.enumerant(kind, mask & mask.wrapping_neg()) {
+        while self.enumerant(kind, mask.isolate_lowest_one()) {
             mask &= mask.wrapping_sub(1);
             if mask == 0 {
                 return true;

@@ -85,7 +85,7 @@ impl CaseFile {
             self.text.match_indices(SEPARATOR).map(|(at, _)| at).filter(|&at| self.text[..at].ends_with('\n'));
         let bounds: Vec<usize> = [0].into_iter().chain(separators).chain([self.text.len()]).collect();
         let holds_code = |module: &Range<usize>| !self.text[module.clone()].lines().all(is_comment);
-        bounds.windows(2).map(|pair| pair[0]..pair[1]).filter(holds_code).collect()
+        bounds.array_windows().map(|&[start, end]| start..end).filter(holds_code).collect()
     }
 
     /// The line, from 1, that holds a byte.

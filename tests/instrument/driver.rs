@@ -1,5 +1,7 @@
 //! Runs instrumented shaders on a Vulkan driver. Without one, these tests fail.
 
+use std::assert_matches;
+
 #[path = "../../examples/overrun/gpu.rs"]
 mod gpu;
 
@@ -79,7 +81,7 @@ fn assert_exact_fit(gpu: &Gpu, shader: Shader, length: u64) {
     let (memory, found) = run(&instrumented, length - 1);
     let zeroed: Vec<u8> = original.iter().zip(pattern()).map(|(&new, old)| if new == old { old } else { 0 }).collect();
     assert_eq!(memory, zeroed);
-    assert!(matches!(found.records[..], [Record { kind: AccessKind::Read, out_of_bounds: true, .. }]), "{found:?}");
+    assert_matches!(found.records[..], [Record { kind: AccessKind::Read, out_of_bounds: true, .. }], "{found:?}");
 }
 
 #[test]

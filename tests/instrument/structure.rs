@@ -1,5 +1,7 @@
 //! The module stays valid wherever the access is, in every stage and version.
 
+use std::assert_matches;
+
 use spirule::analysis::{Decorations, SourceLines};
 use spirule::binary::{Module, string_bytes};
 use spirule::grammar::Op;
@@ -204,9 +206,9 @@ fn a_clash_of_bindings_is_refused() {
     let run = |descriptor_set, table_binding, record_binding, import| {
         instrument(&words, &Options { descriptor_set, table_binding, record_binding, import, ..Options::default() })
     };
-    assert!(matches!(run(2, 5, 6, false), Err(Error::BindingInUse(2, 5))));
-    assert!(matches!(run(2, 4, 5, true), Err(Error::BindingInUse(2, 5))));
-    assert!(matches!(run(2, 4, 4, false), Err(Error::SameBinding(4))));
+    assert_matches!(run(2, 5, 6, false), Err(Error::BindingInUse(2, 5)));
+    assert_matches!(run(2, 4, 5, true), Err(Error::BindingInUse(2, 5)));
+    assert_matches!(run(2, 4, 4, false), Err(Error::SameBinding(4)));
     assert!(run(2, 5, 6, true).is_ok() && run(1, 5, 6, false).is_ok() && run(2, 3, 4, false).is_ok());
 }
 

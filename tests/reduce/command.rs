@@ -1,5 +1,6 @@
 //! `spirule reduce`, with real scripts.
 
+use std::assert_matches;
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
@@ -116,7 +117,7 @@ fn a_kept_error_becomes_a_case() {
     let case = String::from_utf8(folder.read("out")).unwrap();
     assert!(case.lines().any(|line| line == "; options: --target-env vulkan1.3 --skip-block-layout"), "{case}");
     let expecting: Vec<_> = case.lines().filter(|line| line.contains("; error[")).collect();
-    assert!(matches!(expecting[..], [line] if line.contains("OpFMul") && line.contains(&rule[..])), "{case}");
+    assert_matches!(expecting[..], [line] if line.contains("OpFMul") && line.contains(&rule[..]), "{case}");
     let outcome = CaseFile { path: "out".into(), text: case }.run(validator().rules());
     assert!(outcome.met.len() == 1 && outcome.mismatches.is_empty(), "{:?}", outcome.mismatches);
 }

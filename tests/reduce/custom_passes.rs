@@ -1,5 +1,7 @@
 //! Passes that a library user adds.
 
+use std::assert_matches;
+
 use spirule::edit::{self, Additions, Instruction};
 use spirule::reduce::{Error, Outcome, Pass, Reducer, Reduction, Settings, Site};
 
@@ -54,7 +56,7 @@ fn run(pass: impl Pass + 'static, source: &str, options: Options, settings: Sett
 #[test]
 fn blind_removal_makes_no_progress_where_all_is_referenced() {
     let reduction = run(RemoveBlindly, SHADER, Options::default(), Settings::default()).unwrap();
-    assert!(matches!(reduction.outcome, Outcome::Complete));
+    assert_matches!(reduction.outcome, Outcome::Complete);
     assert_eq!((reduction.words, reduction.steps), (words(SHADER), 0));
 }
 
@@ -94,15 +96,15 @@ fn vulkan() -> Options {
 #[test]
 fn the_input_is_judged_under_the_options() {
     let outcome = |options| run(RemoveBlindly, &misaligned(), options, Settings::default()).unwrap().outcome;
-    assert!(matches!(outcome(vulkan()), Outcome::InitialStateInvalid(_)));
-    assert!(matches!(outcome(skipping_layout()), Outcome::Complete));
+    assert_matches!(outcome(vulkan()), Outcome::InitialStateInvalid(_));
+    assert_matches!(outcome(skipping_layout()), Outcome::Complete);
 }
 
 #[test]
 fn endless_growth_reaches_the_step_limit() {
     let settings = Settings { step_limit: 40, ..Settings::default() };
     let reduction = run(DuplicateLocal, &misaligned(), skipping_layout(), settings).unwrap();
-    assert!(matches!(reduction.outcome, Outcome::StepLimit));
+    assert_matches!(reduction.outcome, Outcome::StepLimit);
     assert_eq!((reduction.steps, count(&reduction.words, Op::Variable)), (40, 42));
 }
 
@@ -110,6 +112,6 @@ fn endless_growth_reaches_the_step_limit() {
 fn candidates_are_judged_under_the_limits() {
     let options = Options { max_local_variables: Some(2), ..skipping_layout() };
     let reduction = run(DuplicateLocal, &misaligned(), options, Settings::default()).unwrap();
-    assert!(matches!(reduction.outcome, Outcome::Complete));
+    assert_matches!(reduction.outcome, Outcome::Complete);
     assert_eq!((reduction.steps, count(&reduction.words, Op::Variable)), (1, 3));
 }

@@ -1,5 +1,6 @@
 //! What holds for a whole reduction.
 
+use std::assert_matches;
 use std::collections::HashSet;
 use std::sync::Mutex;
 
@@ -15,7 +16,7 @@ fn reduce(source: &str, settings: Settings, test: &dyn Test) -> Reduction {
 fn one_instruction_is_found_in_few_steps() {
     let settings = Settings { fail_on_validation_error: true, ..Settings::default() };
     let reduction = reduce(SHADER, settings, &has(Op::FDiv));
-    assert!(matches!(reduction.outcome, Outcome::Complete));
+    assert_matches!(reduction.outcome, Outcome::Complete);
     assert_eq!(code(&reduction.words), [Op::Label, Op::FDiv, Op::Return, Op::FunctionEnd]);
     assert!(reduction.steps <= 16, "{} steps", reduction.steps);
     let module = Module::decode(&reduction.words);
@@ -79,18 +80,18 @@ fn a_target_function_is_all_that_changes() {
         assert_eq!(count(&reduced, op), count(&words(SHADER), op), "{op:?}");
     }
     let result = Reducer::new(&validator(), settings(id("float"))).run(&words(SHADER), &has(Op::FDiv));
-    assert!(matches!(result, Err(Error::NoSuchFunction(_))));
+    assert_matches!(result, Err(Error::NoSuchFunction(_)));
 }
 
 #[test]
 fn a_bad_start_is_reported() {
     let outcome = |source: &str, op| reduce(source, Settings::default(), &has(op)).outcome;
-    assert!(matches!(outcome(SHADER, Op::Kill), Outcome::InitialStateNotInteresting));
-    assert!(matches!(outcome(&broken(), Op::FDiv), Outcome::InitialStateInvalid(errors) if errors.len() == 1));
+    assert_matches!(outcome(SHADER, Op::Kill), Outcome::InitialStateNotInteresting);
+    assert_matches!(outcome(&broken(), Op::FDiv), Outcome::InitialStateInvalid(errors) if errors.len() == 1);
     let (validator, input) = (validator(), words(SHADER));
     let reducer = Reducer::new(&validator, Settings { validity: Validity::Any, ..Settings::default() });
     let reduction = reducer.run(&input[..input.len() - 3], &has(Op::FDiv)).unwrap();
-    assert!(matches!(reduction.outcome, Outcome::InitialStateInvalid(_)));
+    assert_matches!(reduction.outcome, Outcome::InitialStateInvalid(_));
 }
 
 #[test]

@@ -33,7 +33,7 @@ const COMMON_OPS: &str = "OpCapability OpExtInstImport OpMemoryModel OpEntryPoin
     OpCompositeConstruct OpVectorShuffle OpBitcast OpUConvert OpIAdd OpISub OpIMul OpFAdd OpFSub OpFMul OpFDiv \
     OpVectorTimesScalar OpBitwiseAnd OpIEqual OpSLessThan OpULessThan OpSelect";
 
-const SCREEN_FAILS: &str = "rarely(); return false;";
+const SCREEN_FAILS: &str = "cold_path(); return false;";
 
 pub(super) struct Emitter<'c> {
     pub printer: Printer<'c>,
@@ -182,7 +182,7 @@ impl Emitter<'_> {
         for (number, ((is_selective, is_rare, gate), (first_rule, checks))) in loops.into_iter().enumerate() {
             if is_selective {
                 let part = name("screen", &format!("{label}_{first_rule}"), number);
-                let hint = if is_rare { "rarely();" } else { "" };
+                let hint = if is_rare { "cold_path();" } else { "" };
                 before += &format!("if {gate} {{ {hint} if !{part}(f, m, batch) {{ return false; }} }}\n");
                 self.add(is_rare, screen_function(&part, "", &checks));
             } else {
@@ -232,7 +232,7 @@ impl Emitter<'_> {
                 }
             }
         }
-        instructions.line(format!("if !screen_wide(f, m, batch, op) {{ rarely(); {wide} }}"));
+        instructions.line(format!("if !screen_wide(f, m, batch, op) {{ cold_path(); {wide} }}"));
         // Most arms are for rare operations, or for those that have failed their screen.
         let is_usual = |op: i64| !screened.contains_key(&op) && !self.features.is_rare(Feature::Op(op as usize));
         let (usual, rare) = by_op.into_iter().partition(|&(op, _)| is_usual(op));

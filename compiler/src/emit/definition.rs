@@ -47,6 +47,6 @@ pub fn of(printer: &mut Printer, name: &str, def: &Def, tests: &[String]) -> Fun
         function.line(format!("if !({}) {{ return {}; }}", tests.join(" && "), constant(repr.absent(), repr)));
     }
     function.line(format!("let place = {place};"));
-    function.line(format!("if Memo::lacks(place) {{ rarely(); fill(f, m, place, {names}); }} m.load(place)"));
+    function.line(format!("if Memo::lacks(place) {{ cold_path(); fill(f, m, place, {names}); }} m.load(place)"));
     function
 }

@@ -260,7 +260,7 @@ impl<'e> Inquiry<'e> {
             (Aggregate::All | Aggregate::Sum | Aggregate::Fold, _) | (_, Nothing) => return Evidence::NONE,
             (Aggregate::Any | Aggregate::First | Aggregate::Max | Aggregate::Min, _) => Some(outcome),
             (Aggregate::Closure, _) => None,
-            _ => Some(&Something).filter(|_| body.ty != Ty::Bool),
+            _ => (body.ty != Ty::Bool).then_some(&Something),
         };
         let (evidence, scope) = self.clauses(clauses, scope);
         evidence.and(of_body.map_or(Evidence::NONE, |outcome| self.of(body, outcome, &scope)))

@@ -65,7 +65,7 @@ impl Emitter<'_> {
             };
             let fail = format!("if !{} {{ {on_failure} }}", self.printer.print(&check.require));
             let condition = if tests.is_empty() { String::new() } else { format!("if {} ", tests.join(" && ")) };
-            let hint = if is_rarely_met { "rarely();" } else { "" };
+            let hint = if is_rarely_met { "cold_path();" } else { "" };
             let code = format!("{condition}{{ {hint} {names} {} }}\n", self.printer.nest(clauses, fail));
             let mut is_same =
                 |other: &Expr| list.is_some_and(|own| self.printer.print(own) == self.printer.print(other));

@@ -23,12 +23,12 @@ impl<T: DeserializeOwned> Deref for Lazy<T> {
     type Target = T;
 
     fn deref(&self) -> &T {
-        self.value.get_or_init(|| postcard::from_bytes(self.bytes).expect("this build wrote these bytes"))
+        self.value.get_or_init(|| postcard::from_bytes_exact(self.bytes).expect("this build wrote these bytes"))
     }
 }
 
 fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).expect("the IR is plain data")
+    postcard::to_vec(value).expect("the IR is plain data")
 }
 
 fn encode_each<T: Serialize + DeserializeOwned>(parts: &[Lazy<T>]) -> Vec<Vec<u8>> {
@@ -53,7 +53,7 @@ impl Program {
     pub fn from_bytes(bytes: &'static [u8]) -> Self {
         type Parts = Vec<&'static [u8]>;
         let (rules, defs, (width, bits), catalog): (Parts, Parts, (usize, &[u8]), &[u8]) =
-            postcard::from_bytes(bytes).expect("this build wrote these bytes");
+            postcard::from_bytes_exact(bytes).expect("this build wrote these bytes");
         Self {
             rules: rules.into_iter().map(lazy).collect(),
             defs: defs.into_iter().map(lazy).collect(),

@@ -33,12 +33,12 @@ impl Parses {
     pub fn to_bytes(&self) -> Vec<u8> {
         let fresh = self.fresh.lock().expect("no parse has panicked");
         let all: Vec<_> = fresh.iter().map(|(key, tokens)| (key, tokens.as_flattened().as_flattened())).collect();
-        postcard::to_allocvec(&all).expect("tokens are plain data")
+        postcard::to_vec(&all).expect("tokens are plain data")
     }
 
     /// Reads what [`Parses::to_bytes`] wrote in the same build.
     pub fn from_bytes(bytes: &'static [u8]) -> Self {
-        let all: Vec<(_, &[u8])> = postcard::from_bytes(bytes).expect("this build wrote these bytes");
+        let all: Vec<(_, &[u8])> = postcard::from_bytes_exact(bytes).expect("this build wrote these bytes");
         let stored = all.into_iter().map(|(key, bytes)| (key, bytes.as_chunks().0.as_chunks().0)).collect();
         Self { stored, ..Self::default() }
     }

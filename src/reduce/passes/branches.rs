@@ -65,7 +65,7 @@ fn repair(rewrite: &mut Rewrite, function: &Function) {
 fn repair_phi(rewrite: &mut Rewrite, at: usize, parents: &[u32]) {
     let phi = &rewrite.view.all[at];
     let mut missing: HashSet<u32> = parents.iter().copied().collect();
-    let kept = phi.operands.chunks_exact(2).filter(|pair| missing.remove(&pair[1].value()));
+    let kept = phi.operands.as_chunks::<2>().0.iter().filter(|pair| missing.remove(&pair[1].value()));
     let mut operands: Vec<Word> = kept.flatten().copied().collect();
     for &parent in parents.iter().filter(|parent| missing.contains(*parent)) {
         let value = phi.result_type.and_then(|ty| rewrite.stand_in(ty));
@@ -211,8 +211,8 @@ pub fn merge_blocks(rewrite: &mut Rewrite, sites: &[Site]) {
         while let Some(next) = targets.get(&end).and_then(|&start| view.block_at(start)) {
             rewrite.remove(end);
             rewrite.replace(next.start, first.id);
-            for at in next.start + 1..=next.last {
-                match (&view.all[at], view.all[at].word(0)) {
+            for (at, instruction) in (next.start + 1..).zip(&view.all[next.start + 1..=next.last]) {
+                match (instruction, instruction.word(0)) {
                     (Instruction { op: Op::Phi, .. }, Some(value)) => rewrite.replace(at, value),
                     _ if at == next.last && targets.contains_key(&at) => {}
                     (moved, _) => {
