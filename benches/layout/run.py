@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 COMMAND = ROOT / "target/release/spirule"
 MODULES_PER_FOLDER = 40
 MOST_IDLE_BYTES = 24 << 10
+LONGEST_NAME = 200
 SCRIPT = """\
 /* Written by benches/layout/run.py. It orders the code by how often validation runs it, so that a run maps few pages.
    A name that no longer matches only loses that gain. */
@@ -56,12 +57,11 @@ def glibc_patterns() -> dict[str, str]:
 
 
 def rust_pattern(name: str) -> str:
-    """Leaves out the hashes and numbers, which change with each compiler and each edit."""
+    """Leaves out the hashes, back references and numbers, which change with each compiler and each edit."""
     if generated := re.search(r"9generated\w*?\d((?:rule|def|screen)_\w+?_)\d", name):
         return f"*(.text.*[0-9]{generated[1]}[0-9]*)"
-    stable = re.sub(r"17h[0-9a-f]{16}E.*|\.llvm\.\d+", "*", name.removeprefix("_ZN"))
-    stable = re.sub(r"Cs[0-9A-Za-z]+_|B[0-9A-Za-z]{1,2}_|\$|\d+(usual|rare)_\d+", "*", stable)
-    return f"*(.text.{re.sub(r'[*]+', '*', '*' + stable)})"
+    stable = re.sub(r"(Cs[0-9A-Za-z]+_|B[0-9A-Za-z]{0,2}_|\d+(usual|rare)_\d+|\.llvm\.\d+)+", "*", name)
+    return f"*(.text.*{stable[:LONGEST_NAME].rstrip('*')}*)"
 
 
 def ordered_patterns(runs: list[set[str]]) -> list[str]:
@@ -70,7 +70,7 @@ def ordered_patterns(runs: list[set[str]]) -> list[str]:
     patterns: dict[str, str] = {}
     idle_bytes: Counter[str] = Counter()
     for size, name in re.findall(r"^\w+ (\w+) [TtWi] (\S+)$", output("nm", "-S", COMMAND), re.M):
-        if name in glibc or re.fullmatch(r"main|_(ZN|R)[\w$.]+", name):
+        if name in glibc or re.fullmatch(r"main|_R[\w.]+", name):
             patterns[name] = glibc.get(name) or rust_pattern(name)
             idle_bytes[patterns[name]] += 0 if name in ever_ran else int(size, 16)
     needs = Counter(pattern for run in runs for pattern in {patterns[name] for name in run & patterns.keys()})
