@@ -17,6 +17,7 @@ mod pages;
 mod reduce;
 mod render;
 mod rules;
+mod threads;
 mod validate;
 
 use std::process::ExitCode;

@@ -110,16 +110,15 @@ pub fn run(arguments: Arguments) -> Outcome {
     }
     let jobs = match files.len() {
         0 | 1 => 1,
-        count => arguments.jobs.map_or_else(cores, NonZero::get).min(count),
+        count => arguments.jobs.map_or_else(super::threads::cores, NonZero::get).min(count),
     };
     let memory = (files.len() > 1).then(|| match files.len() / jobs {
         few @ ..FILES_FOR_HUGE_PAGES => (few + 2) * MEMORY_PER_FILE,
         _ => usize::MAX,
     });
-    let prepare = move |_thread| memory.into_iter().for_each(super::pages::expect);
-    prepare(0);
-    let builder = || rayon::ThreadPoolBuilder::new().num_threads(jobs).use_current_thread().start_handler(prepare);
-    let pool = (jobs > 1).then(|| builder().build()).transpose();
+    let prepare = move || memory.into_iter().for_each(super::pages::expect);
+    prepare();
+    let pool = (jobs > 1).then(|| super::threads::pool(jobs, prepare)).transpose();
     let pool = pool.map_err(|error| Failure::CouldNotRun(format!("cannot start {jobs} threads: {error}")))?;
     let progress = (files.len() > 1 && !arguments.quiet && io::IsTerminal::is_terminal(&io::stderr())).then(|| {
         let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} modules")
@@ -164,15 +163,6 @@ pub fn run(arguments: Arguments) -> Outcome {
             Err(Failure::CouldNotRun(format!("{} could not be checked", counted(unreadable, "path"))))
         }
     }
-}
-
-/// `available_parallelism` also reads three files for a quota, which cannot lower a count of one.
-fn cores() -> usize {
-    #[cfg(target_os = "linux")]
-    if rustix::thread::sched_getaffinity(None).is_ok_and(|allowed| allowed.count() == 1) {
-        return 1;
-    }
-    std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 fn check_file(
