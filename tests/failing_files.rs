@@ -126,6 +126,16 @@ fn a_loop_inside_a_folder_is_named() {
 }
 
 #[test]
+fn a_broken_link_inside_a_folder_is_named_with_the_cause() {
+    let folder = folder();
+    folder.write("tree/good.spvasm", HEADER);
+    symlink("missing", folder.path("tree/broken")).unwrap();
+    for command in ["val tree", "rules check tree", "rules test tree"] {
+        folder.run(command).expect(2, &["tree/broken: No such file"]);
+    }
+}
+
+#[test]
 fn output_that_cannot_be_written_is_named_and_kept() {
     let folder = folder();
     for command in WRITERS {

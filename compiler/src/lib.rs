@@ -10,6 +10,8 @@ pub mod emit;
 #[cfg(feature = "emit")]
 pub mod fingerprint;
 #[cfg(feature = "front-end")]
+pub mod folder;
+#[cfg(feature = "front-end")]
 pub mod grammar;
 #[cfg(feature = "front-end")]
 pub mod inputs;

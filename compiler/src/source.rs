@@ -6,6 +6,7 @@ use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
+use crate::folder::{explained, walk};
 use crate::ir::Span;
 use crate::syntax::Parses;
 
@@ -29,8 +30,8 @@ impl RuleFile {
         let mut files = Vec::new();
         let hidden =
             |entry: &walkdir::DirEntry| entry.depth() > 0 && entry.file_name().as_encoded_bytes().starts_with(b".");
-        for entry in walkdir::WalkDir::new(folder).follow_links(true).into_iter().filter_entry(|entry| !hidden(entry)) {
-            let path = entry?.into_path();
+        for entry in walk(folder).into_iter().filter_entry(|entry| !hidden(entry)) {
+            let path = entry.map_err(explained)?.into_path();
             if path.extension().is_some_and(|extension| extension == "ron") {
                 let parts = path.strip_prefix(folder).unwrap_or(&path).iter();
                 let name = parts.map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");

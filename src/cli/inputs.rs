@@ -3,6 +3,8 @@
 use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
+use spirule_compiler::folder;
+
 use super::buffer::Buffer;
 use super::files;
 
@@ -26,12 +28,13 @@ pub fn find(path: &Path, as_spirv_val: bool) -> Vec<Found> {
         entry.file_type().is_file()
             && entry.path().extension().is_some_and(|own| extensions.iter().any(|each| own.eq_ignore_ascii_case(each)))
     };
-    let walk =
-        walkdir::WalkDir::new(path).follow_links(true).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
+    let walk = folder::walk(path).sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()));
     let found: Vec<_> = (walk.into_iter())
         .filter(|entry| entry.as_ref().map_or(true, is_module))
         .map(|entry| {
-            entry.map(walkdir::DirEntry::into_path).map_err(|error| error.to_string().escape_debug().to_string())
+            entry
+                .map(walkdir::DirEntry::into_path)
+                .map_err(|error| folder::explained(error).to_string().escape_debug().to_string())
         })
         .collect();
     if found.is_empty() && !as_spirv_val { vec![Err(format!("{path:?} holds no .spv or .spvasm file"))] } else { found }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, FromArgMatches};
 use encoding_rs::Encoding;
+use spirule_compiler::folder::{explained, walk};
 use spirule_compiler::source::read_text;
 
 use crate::{Diagnostic, Input, Options, Renderer, Rules, Severity, Validator};
@@ -71,7 +72,7 @@ impl CaseFile {
             entry.depth() == 0 || entry.path().extension().is_some_and(|own| own == "spvasm")
         };
         let entries: Vec<_> =
-            walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().collect::<Result<_, _>>()?;
+            walk(path).sort_by_file_name().into_iter().collect::<Result<_, _>>().map_err(explained)?;
         entries
             .iter()
             .filter(|entry| entry.file_type().is_file() && is_case(entry))

@@ -55,7 +55,7 @@ impl Cases {
             .cases
             .iter()
             .chain(&self.rules)
-            .flat_map(|path| walkdir::WalkDir::new(path).follow_links(true))
+            .flat_map(|path| spirule_compiler::folder::walk(path))
             .flatten()
             .filter(|entry| {
                 entry.depth() == 0 && entry.file_type().is_file()
