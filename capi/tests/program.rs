@@ -14,13 +14,14 @@ fn run(command: &mut Command) -> String {
 
 #[test]
 fn a_c_program_links_and_runs() {
-    let (package, test) = (Path::new(env!("CARGO_MANIFEST_DIR")), std::env::current_exe().unwrap());
-    let libraries = test.ancestors().nth(2).unwrap();
+    let package = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap();
+    let (profile, output) = if cfg!(debug_assertions) { ("dev", "debug") } else { ("release", "release") };
+    let libraries = &target.join(output);
     // `cargo test` builds no C libraries. With the workspace's packages, this shares the build of the Rust library.
-    let profile = libraries.file_name().unwrap().to_str().unwrap().replace("debug", "dev");
     run(Command::new(env!("CARGO"))
-        .args(["build", "--offline", "--lib", "--profile", &profile, "--target-dir"])
-        .arg(libraries.parent().unwrap())
+        .args(["build", "--offline", "--lib", "--profile", profile, "--target-dir"])
+        .arg(target)
         .current_dir(package.parent().filter(|root| root.join("Cargo.toml").exists()).unwrap_or(package)));
 
     let folder = tempfile::tempdir().unwrap();
