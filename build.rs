@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use spirule_compiler::grammar::{Grammar, GrammarFiles};
+use spirule_compiler::inputs::Inputs;
 use spirule_compiler::source::{RuleFile, Sources};
 use spirule_compiler::{check, emit, fingerprint};
 
@@ -23,7 +24,7 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     let grammar_files = GrammarFiles::read(&folder, &fs::read_to_string("grammar/overlay.ron")?)?;
     let grammar = Grammar::load(&grammar_files)?;
     let (facts, rules) = (RuleFile::read_folder("facts".as_ref())?, RuleFile::read_folder("rules".as_ref())?);
-    let sources = Sources::new(facts.iter().chain(&rules));
+    let sources = Sources::new([&Vec::from_iter(&facts), &Vec::from_iter(&rules), &[]]);
     let compiled = check::compile(&grammar, &sources).map_err(|mistakes| sources.render_errors(&mistakes))?;
 
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -32,7 +33,8 @@ fn build() -> Result<(), Box<dyn std::error::Error>> {
     fs::write(out.join("fact_calls.rs"), emit::fact_calls(&compiled.facts))?;
     fs::write(out.join("program.bin"), compiled.program.to_bytes())?;
     fs::write(out.join("parses.bin"), sources.parses.to_bytes())?;
-    let inputs = spirule_compiler::inputs::Inputs { grammar, overlay: grammar_files.overlay, facts, rules }.to_bytes();
+    let directory = check::Directory::of(&sources);
+    let inputs = Inputs { grammar, overlay: grammar_files.overlay, facts, rules, directory }.to_bytes();
     fs::write(out.join("inputs.bin"), &inputs)?;
 
     // All that decides a verdict, for the cache's UUID. The command line only passes on words and options.

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::check::Directory;
 use crate::grammar::Grammar;
 use crate::source::RuleFile;
 
@@ -13,6 +14,8 @@ pub struct Inputs {
     /// The declarations of what Rust provides, which no folder can replace.
     pub facts: Vec<RuleFile>,
     pub rules: Vec<RuleFile>,
+    /// Of those files.
+    pub directory: Directory,
 }
 
 impl Inputs {

@@ -43,10 +43,22 @@ impl RuleFile {
     }
 }
 
+/// Files that can use the names of the layers before their own, and declare those names anew.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Layer {
+    /// With the grammar and the language itself.
+    Facts,
+    Rules,
+    /// What folders add to the built-in rules.
+    Additions,
+}
+
 /// The files in one string, so that any slice of it knows its own place.
 pub struct Sources {
     text: String,
     files: Vec<(String, Range<usize>)>,
+    /// Where each [`Layer`] ends.
+    ends: [u32; 3],
     pub parses: Parses,
 }
 
@@ -65,16 +77,31 @@ impl Location<'_> {
 }
 
 impl Sources {
-    pub fn new<'f>(files: impl IntoIterator<Item = &'f RuleFile>) -> Self {
+    /// The files of each [`Layer`].
+    pub fn new(layers: [&[&RuleFile]; 3]) -> Self {
+        let length: usize = layers.into_iter().flatten().map(|file| file.text.len() + 1).sum();
+        let (mut text, mut files) = (String::with_capacity(length + 1), Vec::new());
         // Offset 0 is left unused, for the empty span.
-        let mut sources = Self { text: "\n".to_owned(), files: Vec::new(), parses: Parses::default() };
-        for file in files {
-            let start = sources.text.len();
-            sources.text.push_str(&file.text);
-            sources.files.push((file.path.clone(), start..sources.text.len()));
-            sources.text.push('\n');
-        }
-        sources
+        text.push('\n');
+        let ends = layers.map(|layer| {
+            for file in layer {
+                files.push((file.path.clone(), text.len()..text.len() + file.text.len()));
+                text.extend([&file.text, "\n"]);
+            }
+            text.len() as u32
+        });
+        Self { text, files, ends, parses: Parses::default() }
+    }
+
+    /// The layer that a slice is written in. Any other string is of the lowest.
+    pub fn layer(&self, slice: &str) -> Layer {
+        let start = self.span(slice).0;
+        [Layer::Facts, Layer::Rules, Layer::Additions][self.ends.partition_point(|&end| end <= start)]
+    }
+
+    /// The highest layer that has a file.
+    pub fn top_layer(&self) -> Layer {
+        self.layer(self.files().last().unwrap_or_default())
     }
 
     pub fn files(&self) -> impl Iterator<Item = &str> {

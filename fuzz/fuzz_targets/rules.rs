@@ -27,12 +27,13 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let rules = LOADER.with_borrow_mut(|loader| {
         loader.extends_built_in = false;
         FILES.with(|[facts, prelude]| {
-            loader.sources = Sources::new(facts.iter().chain([&file]));
+            let facts = Vec::from_iter(facts);
+            loader.sources = Sources::new([&facts, &[], &[&file]]);
             loader.rules().or_else(|error| {
                 if !error.to_string().contains("the nearest name") {
                     return Err(error);
                 }
-                loader.sources = Sources::new(facts.iter().chain(prelude).chain([&file]));
+                loader.sources = Sources::new([&facts, &Vec::from_iter(prelude), &[&file]]);
                 loader.rules()
             })
         })

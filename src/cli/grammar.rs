@@ -50,7 +50,7 @@ fn read(folder: &Path, overlay: &str) -> Result<(GrammarFiles, Grammar), Failure
 fn diff(folder: &Path, rule_folders: &[PathBuf]) -> Outcome {
     let (_, new) = read(folder, &built_in_inputs().overlay)?;
     let loaded = RuleSources::with_folders(rule_folders).map_err(Failure::because)?;
-    let diff = GrammarDiff::new(&loaded.grammar, &new, &loaded.sources, &rules::compile(&loaded)?);
+    let diff = GrammarDiff::new(loaded.grammar, &new, &loaded.sources, &rules::compile(&loaded)?);
     let mut lines = Vec::new();
     for change in &diff.changes {
         lines.push(format!("{:8}{}", change.verb, change.name));

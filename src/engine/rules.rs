@@ -9,7 +9,7 @@ use spirule_compiler::ir::{Program, Subject};
 use super::{Batch, compiled};
 use crate::SetupError;
 
-static BUILT_IN: LazyLock<Program> = LazyLock::new(|| Program::from_bytes(embedded!("program.bin")));
+static BUILT_IN: LazyLock<Program> = LazyLock::new(Rules::built_in_program);
 
 /// A checked set of rules, cheap to clone. The default is the built-in set.
 #[derive(Clone, Default)]
@@ -34,6 +34,10 @@ impl Rules {
         return crate::loader::RuleSources::with_folders(folders)?.rules();
         #[cfg(not(feature = "load-rules"))]
         Err(SetupError("loading rule folders needs the feature `load-rules`".to_owned()))
+    }
+
+    pub(crate) fn built_in_program() -> Program {
+        Program::from_bytes(embedded!("program.bin"))
     }
 
     /// Runs `program` in the interpreter, apart from the built-in rules if it `extends` them.

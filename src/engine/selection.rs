@@ -35,7 +35,7 @@ impl Selection {
             options.allow.iter().chain(&options.deny).filter(|name| ![STRICT, WARNINGS].contains(&name.as_str()))
         {
             let program = rules.program();
-            let ids = program.rules.iter().map(|rule| rule.id.as_str());
+            let ids = program.ids.iter().map(String::as_str);
             let vuids = program.catalog.vuids.iter().map(|(_, vuid)| vuid.as_str());
             let mut known = ids.chain(vuids).chain([STRICT, WARNINGS]);
             if !known.clone().any(|each| closeness(name, each, &[], false, false).is_some()) {

@@ -5,9 +5,9 @@ use spirule_compiler::source::Mistake;
 
 use super::certainty::Certainty;
 
-/// Unused declarations, checks that cannot fail, and checks that cite no specification, in the order of the files.
+/// Declarations that are unused or hide another, and checks that cannot fail or cite no specification, in order.
 pub fn lints(compiled: &Compiled) -> Vec<Mistake> {
-    let mut found = Vec::new();
+    let mut found = compiled.hiding.clone();
     for unused in compiled
         .declarations
         .iter()

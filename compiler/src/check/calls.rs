@@ -20,6 +20,15 @@ pub enum Target {
 }
 
 impl Function {
+    /// Whether one call could mean either, if they had the same name.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        match (&other.parameters[..], &self.parameters[..]) {
+            // A bare name means either.
+            ([], []) | ([], [Ty::Id | Ty::Type]) | ([Ty::Id | Ty::Type], []) => true,
+            (theirs, ours) => theirs.len() == ours.len() && Checker::fits(&theirs[0], &ours[0]),
+        }
+    }
+
     fn call(&self, arguments: Vec<Expr>) -> Expr {
         // `T` is the element type of the first argument.
         let generic = || arguments[0].ty.element().cloned().unwrap_or(Ty::Int);
@@ -38,10 +47,17 @@ impl Function {
 }
 
 impl<'a> Checker<'a> {
+    /// The functions of this name that no nearer one hides.
+    pub(super) fn overloads(&self, name: &str) -> impl Iterator<Item = &Function> {
+        let all = self.functions.all(name);
+        let is_hidden = move |at: usize, function| all.clone().take(at).any(|nearer| nearer.clashes_with(function));
+        self.functions.all(name).enumerate().filter_map(move |(at, each)| (!is_hidden(at, each)).then_some(each))
+    }
+
     /// Calls one of the facts that the language itself is lowered to.
     pub(super) fn fact(&self, name: &str, arguments: Vec<Expr>, ty: Ty) -> Expr {
         let function = self.functions.get(name).unwrap_or_else(|| panic!("the fact {name} is not declared"));
-        Expr { ty, ..function[0].call(arguments) }
+        Expr { ty, ..function.call(arguments) }
     }
 
     /// Calls the function `name` that takes these arguments, if there is one.
@@ -50,7 +66,7 @@ impl<'a> Checker<'a> {
             function.parameters.len() == arguments.len()
                 && arguments.iter().zip(&function.parameters).all(|(argument, ty)| Self::fits(&argument.ty, ty))
         };
-        let call = self.functions.get(name)?.iter().find(takes)?.call(arguments);
+        let call = self.overloads(name).find(takes)?.call(arguments);
         self.used.insert(name);
         Some(call)
     }
@@ -87,7 +103,7 @@ impl<'a> Checker<'a> {
 
     /// Makes a definition of an expression with no variables, which gives it a cache.
     fn once_per_module(&mut self, text: &'a str, expr: Expr) -> Expr {
-        let (key, ty) = ((text, expr.ty.clone()), expr.ty.clone());
+        let (key, ty) = ((self.sources.layer(text), text, expr.ty.clone()), expr.ty.clone());
         if !self.shared.contains_key(&key) {
             let def = self.reserve_def(text, text);
             self.fill_def(def, Vec::new(), (expr, 0));
@@ -109,19 +125,19 @@ impl<'a> Checker<'a> {
 
     /// Chooses by the number of arguments, then by the type of the first.
     fn overload(&mut self, name: &'a str, arguments: &[Ast<'a>]) -> Checked<Function> {
-        let Some(all) = self.functions.get(name) else {
+        let Some(first) = self.functions.get(name) else {
             let mistake = self.mistake(name, format!("`{name}` is no fact or definition"));
-            let is_pattern = self.patterns.contains_key(&(name, arguments.len()));
+            let is_pattern = self.pattern_named(name, arguments.len()).is_some();
             return Err(if is_pattern {
                 mistake.help("a pattern can only follow `is`")
             } else {
-                mistake.nearest(name, self.functions.keys())
+                mistake.nearest(name, self.functions.names())
             });
         };
         let mut candidates: Vec<Function> =
-            all.iter().filter(|each| each.parameters.len() == arguments.len()).cloned().collect();
+            self.overloads(name).filter(|each| each.parameters.len() == arguments.len()).cloned().collect();
         if candidates.is_empty() {
-            let message = format!("`{name}` takes {} argument(s), not {}", all[0].parameters.len(), arguments.len());
+            let message = format!("`{name}` takes {} argument(s), not {}", first.parameters.len(), arguments.len());
             return Err(self.mistake(name, message));
         }
         let mut chosen = 0;

@@ -8,7 +8,7 @@ use super::pattern::Pattern;
 use super::sets::{Members, Set};
 use super::{Checked, Checker, Declaration, Fact};
 use crate::ir::{OpSet, Repr, Ty};
-use crate::source::Mistake;
+use crate::source::{Layer, Mistake};
 use crate::syntax::items::Item;
 use crate::syntax::{Ast, Head};
 
@@ -34,13 +34,13 @@ pub struct PendingSet<'a> {
 
 impl<'a> Checker<'a> {
     pub(super) fn declare(&mut self, items: &'a [Item<'a>]) -> Vec<Body<'a>> {
-        self.types.extend(BASIC_TYPES);
+        BASIC_TYPES.into_iter().for_each(|(name, ty)| self.types.add(name, ty));
         for (index, kind) in self.grammar.kinds.iter().enumerate().filter(|(_, kind)| !kind.enumerants.is_empty()) {
             let ty = Ty::Enum(index as u16);
-            self.types.insert(&kind.name, ty.clone());
+            self.types.add(&kind.name, ty.clone());
             for enumerant in &kind.enumerants {
                 for name in &enumerant.names {
-                    self.enumerants.entry(name).or_default().push((ty.clone(), enumerant.value.into()));
+                    self.enumerants.add(name, (ty.clone(), enumerant.value.into()));
                 }
             }
         }
@@ -60,17 +60,40 @@ impl<'a> Checker<'a> {
 
     pub(super) fn taken(&self, name: &str) -> Mistake {
         let mistake = self.mistake(name, format!("the name `{name}` is taken"));
-        match self.declarations.iter().find(|earlier| earlier.name == name && earlier.span.0 != mistake.span.0) {
+        let layer = self.sources.layer(name);
+        let is_beside = |other: &&Declaration| self.sources.layer(self.sources.text(other.span)) == layer;
+        let mut others = self.declarations.iter().filter(|other| other.name == name && other.span.0 != mistake.span.0);
+        match others.find(is_beside) {
             Some(earlier) => mistake.related(earlier.span, "by this"),
             None => mistake.help("the grammar or the language uses it"),
         }
     }
 
-    fn name_type(&mut self, form: &'static str, name: &'a str, head: &str, doc: &str, ty: Ty) -> Checked<()> {
-        if self.types.contains_key(name) {
+    /// Types and sets share their names, since a set can stand as a type.
+    fn claim_type_name(&mut self, name: &str) -> Checked<()> {
+        if BASIC_TYPES.iter().any(|(basic, _)| *basic == name) {
             return Err(self.taken(name));
         }
-        self.types.insert(name, ty);
+        self.claim(name, self.types.owner(name, |_| true))
+    }
+
+    /// `owner` is the layer of a declaration that this one cannot stand beside.
+    fn claim(&mut self, name: &str, owner: Option<Layer>) -> Checked<()> {
+        match owner {
+            Some(layer) if layer == self.sources.layer(name) => return Err(self.taken(name)),
+            Some(_) => {
+                let warning = self.mistake(name, format!("this hides the built-in `{name}`"));
+                self.hiding.push(warning.help("built-in files keep the built-in meaning; rename this to use both"));
+            }
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn name_type(&mut self, form: &'static str, name: &'a str, head: &str, doc: &str, ty: Ty) -> Checked<()> {
+        self.claim_type_name(name)?;
+        self.types.add(name, ty);
+        self.sets.reserve(name);
         self.record_declaration(form, name, head, doc);
         Ok(())
     }
@@ -81,7 +104,7 @@ impl<'a> Checker<'a> {
                 let ty = Ty::Enum(self.catalog.first_enum + self.catalog.enums.len() as u16);
                 self.catalog.enums.push((name.to_string(), of.iter().map(ToString::to_string).collect()));
                 for (value, member) in (0..).zip(of) {
-                    self.enumerants.entry(member).or_default().push((ty.clone(), value));
+                    self.enumerants.add(member, (ty.clone(), value));
                 }
                 self.name_type("Enum", name, name, "", ty)
             }
@@ -113,17 +136,16 @@ impl<'a> Checker<'a> {
             Item::Set { name: written, of, say } => {
                 let head = self.parser.head(written)?;
                 let ty = head.result.map_or(Ok(Ty::Opcode), |name| self.named_type(name))?;
-                if self.types.contains_key(head.name) {
-                    return Err(self.taken(head.name));
-                }
+                self.claim_type_name(head.name)?;
+                self.types.reserve(head.name);
+                self.sets.reserve(head.name);
                 self.record_declaration("Set", head.name, written, say);
                 PendingSet { name: head.name, ty, members: vec![self.parser.expression(of)?], say }
             }
             Item::Table { name, .. } => self.table_keys(name)?,
             _ => return Ok(()),
         };
-        let is_member = self.enumerant(set.name, &set.ty).is_some() || self.ops.contains_key(set.name);
-        if is_member || pending.iter().any(|earlier| earlier.name == set.name) {
+        if self.enumerant(set.name, &set.ty).is_some() || self.ops.contains_key(set.name) {
             return Err(self.taken(set.name));
         }
         pending.push(set);
@@ -160,11 +182,15 @@ impl<'a> Checker<'a> {
             Ty::Opcode => Members::Ops(OpSet::new(self.grammar.ops.len(), values.into_iter().map(|op| op as usize))),
             ty => Members::Values(ty.clone(), values),
         };
-        self.sets.insert(set.name, Set { members, say: set.say });
+        self.sets.add(set.name, Set { members, say: set.say });
     }
 
     fn declare_function(&mut self, item: &'a Item<'a>, bodies: &mut Vec<Body<'a>>) -> Checked<()> {
         match item {
+            Item::Fact { name, .. } if self.sources.layer(name) != Layer::Facts => {
+                let mistake = self.mistake(name, "a fact is computed in Rust, so only facts/ can declare one");
+                return Err(mistake.help("write a `Def`"));
+            }
             Item::Fact { name: written, doc, rust } => {
                 let head = self.parser.head(written)?;
                 let Function { parameters, result, .. } =
@@ -210,9 +236,9 @@ impl<'a> Checker<'a> {
                 let plural = (!plural.is_empty()).then(|| self.parser.message(plural)).transpose()?;
                 let pattern =
                     Pattern { test: self.parser.expression(is)?, say: self.parser.message(say)?, plural, parameters };
-                if self.patterns.insert((head.name, head.parameters.len()), Rc::new(pattern)).is_some() {
-                    return Err(self.taken(head.name));
-                }
+                let is_alike = |other: &Rc<Pattern>| other.parameters.len() == head.parameters.len();
+                self.claim(head.name, self.patterns.owner(head.name, is_alike))?;
+                self.patterns.add(head.name, Rc::new(pattern));
                 self.record_declaration("Pattern", head.name, written, say);
             }
             Item::Table { name, .. } => bodies.extend(self.declare_columns(name)?),
@@ -235,23 +261,16 @@ impl<'a> Checker<'a> {
             head.result.ok_or_else(|| self.mistake(head.name, "the result type is missing, as in `-> Bool`"))?;
         let parameters: Vec<Ty> = head.parameters.iter().map(|(_, ty)| self.named_type(ty)).collect::<Checked<_>>()?;
         let function = Function { parameters, result: self.named_type(result)?, target };
-        let clashes = |other: &Function| match (&other.parameters[..], &function.parameters[..]) {
-            // A bare name means either, so they must not meet.
-            ([], []) | ([], [Ty::Id | Ty::Type]) | ([Ty::Id | Ty::Type], []) => true,
-            (theirs, ours) => theirs.len() == ours.len() && Self::fits(&theirs[0], &ours[0]),
-        };
-        if self.functions.get(head.name).is_some_and(|others| others.iter().any(clashes)) {
-            return Err(self.taken(head.name));
-        }
-        self.functions.entry(head.name).or_default().push(function.clone());
+        self.claim(head.name, self.functions.owner(head.name, |other| function.clashes_with(other)))?;
+        self.functions.add(head.name, function.clone());
         Ok(function)
     }
 
     /// The operations that a type's name stands for, when it is an opcode or a set.
     pub(super) fn ops_of_type(&self, name: &str) -> Option<OpSet> {
-        match self.sets.get(name).filter(|_| !self.types.contains_key(name)) {
+        match self.sets.get(name).filter(|_| self.types.get(name).is_none()) {
             Some(Set { members: Members::Ops(ops), .. }) => Some(ops.clone()),
-            _ => self.ops.get(name).cloned(),
+            _ => self.named_ops(name),
         }
     }
 
@@ -268,7 +287,7 @@ impl<'a> Checker<'a> {
         self.used.insert(name);
         let of_ops = |ops: OpSet| if ops.without(&self.families.types).is_empty() { Ty::Type } else { Ty::Id };
         let ty = self.types.get(name).cloned().or_else(|| self.ops_of_type(name).map(of_ops));
-        ty.ok_or_else(|| self.mistake(name, format!("`{name}` is no type")).nearest(name, self.types.keys()))
+        ty.ok_or_else(|| self.mistake(name, format!("`{name}` is no type")).nearest(name, self.types.names()))
     }
 
     pub(super) fn type_name(&self, ty: &Ty) -> String {

@@ -28,11 +28,15 @@ impl<'a> Checker<'a> {
             recursive: false,
             on_cycle: 0,
         });
-        self.defs.len() as u32 - 1
+        (self.earlier.defs.len() + self.defs.len()) as u32 - 1
+    }
+
+    fn def_mut(&mut self, def: u32) -> &mut Def {
+        &mut self.defs[def as usize - self.earlier.defs.len()]
     }
 
     pub(super) fn fill_def(&mut self, def: u32, parameters: Vec<Ty>, (body, slots): (Expr, Slot)) {
-        let def = &mut self.defs[def as usize];
+        let def = self.def_mut(def);
         def.on_cycle = body.ty.repr().absent();
         (def.parameters, def.body, def.slots) = (parameters, body, slots);
     }
@@ -68,10 +72,10 @@ impl<'a> Checker<'a> {
             Ok(Expr { ty: function.result.clone(), ..body })
         })?;
         self.fill_def(def, function.parameters, body);
-        self.defs[def as usize].cache = cached.then_some(0);
+        self.def_mut(def).cache = cached.then_some(0);
         if !on_cycle.is_empty() {
             let value = self.typed(&self.parser.expression(on_cycle)?, &function.result)?.constant();
-            self.defs[def as usize].on_cycle =
+            self.def_mut(def).on_cycle =
                 value.ok_or_else(|| self.mistake(on_cycle, "`on_cycle` must be a constant"))?;
         }
         Ok(())

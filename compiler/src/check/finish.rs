@@ -3,14 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Checker, Compiled};
-use crate::ir::{Check, Clause, Def, Expr, Lazy, Node, OpSet, OpSets, Program, Ty};
+use crate::ir::{Check, Clause, Def, Expr, Lazy, Node, OpSet, Program, Ty};
 use crate::source::Mistake;
-
-fn callees(expr: &Expr) -> Vec<u32> {
-    let mut called = Vec::new();
-    expr.walk(&mut |each| called.extend(if let Node::Call(def, _) = each.node { Some(def) } else { None }));
-    called
-}
 
 /// The definitions that these call, directly or not, and themselves.
 fn reached(calls: &[Vec<u32>], mut pending: Vec<u32>) -> BTreeSet<u32> {
@@ -33,9 +27,16 @@ fn is_worth_caching(def: &Def) -> bool {
 }
 
 impl Checker<'_> {
+    /// As positions in `defs`. Nothing calls a definition of the earlier program.
+    fn callees(&self, expr: &Expr) -> Vec<u32> {
+        let (mut called, first) = (Vec::new(), self.earlier.defs.len() as u32);
+        expr.walk(&mut |each| called.extend(if let Node::Call(def, _) = each.node { Some(def - first) } else { None }));
+        called
+    }
+
     pub(super) fn finish(mut self) -> Result<Compiled, Vec<Mistake>> {
-        let calls: Vec<Vec<u32>> = self.defs.iter().map(|def| callees(&def.body)).collect();
-        let mut caches = [0; 3];
+        let calls: Vec<Vec<u32>> = self.defs.iter().map(|def| self.callees(&def.body)).collect();
+        let mut caches = self.earlier.caches;
         for (index, def) in (0..).zip(&mut self.defs) {
             def.recursive = reached(&calls, calls[index as usize].clone()).contains(&index);
             if def.cache.is_some() || def.recursive || is_worth_caching(def) {
@@ -54,7 +55,7 @@ impl Checker<'_> {
                 check.vuids = self.vuids(check, &rule.clauses, &calls);
                 for decisive in decisive(&rule.clauses, check) {
                     if formats(decisive)
-                        || reached(&calls, callees(decisive)).iter().any(|&def| formatting[def as usize])
+                        || reached(&calls, self.callees(decisive)).iter().any(|&def| formatting[def as usize])
                     {
                         self.mistakes.push(Mistake::new(decisive.span, "text with `{}` in it is only for messages"));
                     }
@@ -72,20 +73,19 @@ impl Checker<'_> {
         }
         let mut op_sets: Vec<(OpSet, u32)> = self.op_sets.into_iter().collect();
         op_sets.sort_by_key(|(_, number)| *number);
-        let program = Program {
-            rules: rules.into_iter().map(Lazy::from).collect(),
-            defs: self.defs.into_iter().map(Lazy::from).collect(),
-            op_sets: OpSets::new(self.grammar.ops.len(), op_sets.into_iter().map(|(ops, _)| ops)),
-            catalog: self.catalog.into(),
-        };
-        Ok(Compiled { program, facts: self.facts, declarations: self.declarations })
+        let mut program = Program { caches, catalog: self.catalog.into(), ..self.earlier };
+        program.ids = program.ids.iter().chain(rules.iter().map(|rule| &rule.id)).cloned().collect::<Vec<_>>().into();
+        program.rules.extend(rules.into_iter().map(Lazy::from));
+        program.defs.extend(self.defs.into_iter().map(Lazy::from));
+        program.op_sets.extend(op_sets.into_iter().map(|(ops, _)| ops));
+        Ok(Compiled { program, facts: self.facts, declarations: self.declarations, hiding: self.hiding })
     }
 
     fn vuids(&self, check: &Check, outer: &[Clause], calls: &[Vec<u32>]) -> Vec<u32> {
         let Some(vuid) = &check.vuid else { return Vec::new() };
         let mut sources = vec![vuid];
         add_bindings(&mut sources, outer, check);
-        let called = reached(calls, sources.iter().flat_map(|source| callees(source)).collect());
+        let called = reached(calls, sources.iter().flat_map(|source| self.callees(source)).collect());
         let mut numbers = BTreeSet::new();
         for source in sources.into_iter().chain(called.iter().map(|&def| &self.defs[def as usize].body)) {
             source.walk(&mut |each| {

@@ -137,10 +137,10 @@ impl<'a> Checker<'a> {
                     self.within((*scope).clone(), |checker| checker.describe(&argument))
                 }
                 None if self.is_predicate(name, &Ty::Id) => Ok(vec![prose(&name.replace('_', " "))]),
-                None if self.sets.get(name).is_some_and(|set| !set.say.is_empty()) => {
-                    Ok(vec![prose(self.sets[name].say)])
+                None if let Some(set) = self.sets.get(name).filter(|set| !set.say.is_empty()) => {
+                    Ok(vec![prose(set.say)])
                 }
-                None if self.needs_hint(ast) && !self.sets.contains_key(name) => Ok(vec![prose(name)]),
+                None if self.needs_hint(ast) && self.sets.get(name).is_none() => Ok(vec![prose(name)]),
                 _ => Ok(vec![(self.expression(ast, None)?, Style::Or)]),
             },
             Shape::Call(..) if self.op_set(ast).is_some() => Ok(vec![prose(ast.text)]),

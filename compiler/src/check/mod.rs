@@ -3,12 +3,14 @@
 mod calls;
 mod declare;
 mod defs;
+mod directory;
 mod expression;
 mod finish;
 mod limits;
 mod loops;
 mod message;
 mod names;
+mod namespace;
 mod operands;
 mod operators;
 mod pattern;
@@ -18,14 +20,18 @@ mod sets;
 mod signatures;
 mod tables;
 
-use foldhash::{HashMap, HashSet};
+use std::borrow::Cow;
 use std::rc::Rc;
 
+use foldhash::{HashMap, HashSet};
+
 use crate::grammar::Grammar;
-use crate::ir::{Catalog, Def, OpSet, Program, Rule, Span, Ty};
-use crate::source::{Mistake, Sources};
+use crate::ir::{Catalog, Def, OpSet, OpSets, Program, Rule, Span, Ty};
+use crate::source::{Layer, Mistake, Sources};
 use crate::syntax::Parser;
 use crate::syntax::items::{self, Item};
+pub use directory::Directory;
+use namespace::Namespace;
 
 /// The checked rules, and what tools need to know beyond running them.
 pub struct Compiled {
@@ -33,6 +39,8 @@ pub struct Compiled {
     /// By the number in `Node::Fact`.
     pub facts: Vec<Fact>,
     pub declarations: Vec<Declaration>,
+    /// A warning for each declaration that hides one of a lower layer.
+    pub hiding: Vec<Mistake>,
 }
 
 /// A function that Rust provides.
@@ -62,18 +70,22 @@ struct Checker<'a> {
     parser: Parser<'a>,
 
     // What has a name.
-    types: HashMap<&'a str, Ty>,
+    types: Namespace<'a, Ty>,
     /// Each enum that has a member of this name, with the member's value.
-    enumerants: HashMap<&'a str, Vec<(Ty, i64)>>,
-    ops: HashMap<String, OpSet>,
+    enumerants: Namespace<'a, (Ty, i64)>,
+    ops: HashMap<String, Vec<usize>>,
     families: sets::Families,
-    sets: HashMap<&'a str, sets::Set<'a>>,
-    operands: HashMap<String, Vec<operands::Accessor>>,
-    functions: HashMap<&'a str, Vec<calls::Function>>,
-    patterns: HashMap<(&'a str, usize), Rc<pattern::Pattern<'a>>>,
-    tables: Vec<tables::Table<'a>>,
+    sets: Namespace<'a, sets::Set<'a>>,
+    operands: HashMap<Cow<'a, str>, Vec<operands::Accessor>>,
+    functions: Namespace<'a, calls::Function>,
+    patterns: Namespace<'a, Rc<pattern::Pattern<'a>>>,
+    tables: HashMap<usize, tables::Table<'a>>,
     declarations: Vec<Declaration>,
+    hiding: Vec<Mistake>,
     used: HashSet<&'a str>,
+
+    /// What the result is added to. Its definitions, sets of operations and caches are numbered first.
+    earlier: Program,
 
     // The result so far.
     facts: Vec<Fact>,
@@ -84,7 +96,7 @@ struct Checker<'a> {
     awaited: Vec<&'a str>,
     op_sets: HashMap<OpSet, u32>,
     /// Patterns and lists that mention no variable become one definition for all their uses.
-    shared: HashMap<(&'a str, Ty), pattern::Test>,
+    shared: HashMap<(Layer, &'a str, Ty), pattern::Test>,
     catalog: Catalog,
     mistakes: Vec<Mistake>,
 
@@ -97,29 +109,61 @@ struct Checker<'a> {
 
 /// Checks every file and reports every mistake. Rules are numbered in the order of the files.
 pub fn compile(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<Mistake>> {
-    // Enough for all that is within the limits, on any thread. Only the pages in use cost anything.
-    const STACK: usize = 128 << 20;
-    stacker::grow(STACK, || compile_files(grammar, sources))
+    let nothing = Program {
+        rules: Vec::new(),
+        ids: Vec::new().into(),
+        defs: Vec::new(),
+        caches: [0; 3],
+        op_sets: OpSets::new(grammar.ops.len(), []),
+        catalog: Catalog { first_enum: grammar.kinds.len() as u16, ..Catalog::default() }.into(),
+    };
+    with_stack(|| compile_items(grammar, sources, &read_files(sources, sources.files())?, nothing))
 }
 
-fn compile_files(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<Mistake>> {
-    let (mut items, mut unreadable): (Vec<Item>, _) = (Vec::new(), Vec::new());
-    for file in sources.files() {
-        match items::read(sources, file) {
+/// Adds the rules of the top layer to the `program` of those below, which is far quicker than [`compile`]. It checks
+/// a copy of each declaration that they use, and knows no others, so [`compile`] is the one to say what is wrong.
+pub fn extend(grammar: &Grammar, sources: &Sources, program: Program, directory: &Directory) -> Option<Program> {
+    let layer = |own| read_files(sources, sources.files().filter(move |file| sources.layer(file) == own)).ok();
+    with_stack(|| {
+        let mut items = layer(Layer::Facts)?;
+        for text in directory.needed(sources) {
+            items.push(items::read(sources, text).ok()?);
+        }
+        items.extend(layer(Layer::Additions)?);
+        Some(compile_items(grammar, sources, &items, program).ok()?.program)
+    })
+}
+
+fn with_stack<T>(work: impl FnOnce() -> T) -> T {
+    // Enough for all that is within the limits, on any thread. Only the pages in use cost anything.
+    const STACK: usize = 128 << 20;
+    stacker::grow(STACK, work)
+}
+
+fn read_files<'a>(sources: &Sources, files: impl Iterator<Item = &'a str>) -> Result<Vec<Item<'a>>, Vec<Mistake>> {
+    let (mut items, mut unreadable) = (Vec::new(), Vec::new());
+    for file in files {
+        match items::read::<Vec<Item>>(sources, file) {
             Ok(read) => items.extend(read),
             Err(mistake) => unreadable.push(mistake),
         }
     }
     // Going on would report each use of what those files declare.
-    if !unreadable.is_empty() {
-        return Err(unreadable);
-    }
-    let mut checker = Checker::new(grammar, sources);
-    let bodies = checker.declare(&items);
+    if unreadable.is_empty() { Ok(items) } else { Err(unreadable) }
+}
+
+fn compile_items(
+    grammar: &Grammar,
+    sources: &Sources,
+    items: &[Item],
+    earlier: Program,
+) -> Result<Compiled, Vec<Mistake>> {
+    let mut checker = Checker::new(grammar, sources, earlier);
+    let bodies = checker.declare(items);
     for body in bodies {
         checker.attempt(|checker| checker.define(body));
     }
-    for item in &items {
+    for item in items {
         match item {
             Item::Rule { .. } => checker.attempt(|checker| checker.rule(item)),
             Item::Signatures { .. } => checker.attempt(|checker| checker.signatures(item)),
@@ -133,21 +177,22 @@ fn compile_files(grammar: &Grammar, sources: &Sources) -> Result<Compiled, Vec<M
 }
 
 impl<'a> Checker<'a> {
-    fn new(grammar: &'a Grammar, sources: &'a Sources) -> Self {
+    fn new(grammar: &'a Grammar, sources: &'a Sources, earlier: Program) -> Self {
         Self {
             grammar,
             sources,
             parser: Parser(sources),
-            types: HashMap::default(),
-            enumerants: HashMap::default(),
+            types: Namespace::new(sources),
+            enumerants: Namespace::new(sources),
             ops: sets::named_operations(grammar),
             families: sets::Families::of(grammar),
-            sets: HashMap::default(),
+            sets: Namespace::new(sources),
             operands: operands::accessors(grammar),
-            functions: HashMap::default(),
-            patterns: HashMap::default(),
-            tables: Vec::new(),
+            functions: Namespace::new(sources),
+            patterns: Namespace::new(sources),
+            tables: HashMap::default(),
             declarations: Vec::new(),
+            hiding: Vec::new(),
             used: HashSet::default(),
             facts: Vec::new(),
             defs: Vec::new(),
@@ -156,7 +201,8 @@ impl<'a> Checker<'a> {
             awaited: Vec::new(),
             op_sets: HashMap::default(),
             shared: HashMap::default(),
-            catalog: Catalog { first_enum: grammar.kinds.len() as u16, ..Catalog::default() },
+            catalog: Catalog::clone(&earlier.catalog),
+            earlier,
             mistakes: Vec::new(),
             scope: scope::Scope::default(),
             slots: 0,

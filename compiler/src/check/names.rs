@@ -25,8 +25,7 @@ impl<'a> Checker<'a> {
 
     /// `function` must not change its meaning because one of many opcodes has an operand of that name.
     fn is_fact_of_instructions(&self, name: &str) -> bool {
-        let mut functions = self.functions.get(name).into_iter().flatten();
-        functions.any(|each| matches!((each.target, &each.parameters[..]), (Target::Fact(_), [Ty::Id])))
+        self.overloads(name).any(|each| matches!((each.target, &each.parameters[..]), (Target::Fact(_), [Ty::Id])))
     }
 
     pub(super) fn name(&mut self, ast: &Ast<'a>, name: &'a str, hint: Option<&Ty>) -> Checked<Expr> {
@@ -86,17 +85,17 @@ impl<'a> Checker<'a> {
         if let Some(opcodes) = self.opcodes(ast) {
             return Ok(opcodes);
         }
-        match self.enumerants.get(name).map(Vec::as_slice) {
-            Some([(ty, value)]) => Ok(Expr::new(Node::Constant(*value), ty.clone())),
-            Some(owners) => {
+        match &self.enumerants.nearest(name).collect::<Vec<_>>()[..] {
+            [(ty, value)] => Ok(Expr::new(Node::Constant(*value), ty.clone())),
+            owners @ [_, ..] => {
                 let spelt: Vec<String> =
                     owners.iter().map(|(ty, _)| format!("`{}.{name}`", self.type_name(ty))).collect();
                 Err(self.mistake(name, format!("`{name}` is ambiguous")).help(format!("write {}", spelt.join(" or "))))
             }
-            None if name.starts_with("Op") => Err(self.unknown_operation(name)),
-            None => Err(self
+            [] if name.starts_with("Op") => Err(self.unknown_operation(name)),
+            [] => Err(self
                 .mistake(name, format!("`{name}` is unknown"))
-                .nearest(name, self.enumerants.keys().chain(self.sets.keys()))),
+                .nearest(name, self.enumerants.names().chain(self.sets.names()))),
         }
     }
 
@@ -122,7 +121,7 @@ impl<'a> Checker<'a> {
             if family == "option" {
                 return Err(self
                     .mistake(whole.text, "there is no such option")
-                    .nearest(whole.text, self.functions.keys()));
+                    .nearest(whole.text, self.functions.names()));
             }
         }
         if let (Shape::Field(row, column), "vuid" | "strict") = (&of.shape, name) {
@@ -159,11 +158,10 @@ impl<'a> Checker<'a> {
             [only] => ty.is_some_and(|ty| Self::fits(ty, only)),
             _ => false,
         };
-        let functions =
-            self.functions.iter().filter(|(_, all)| all.iter().any(|function| applies(&function.parameters)));
+        let functions = self.functions.iter().filter(|(_, function)| applies(&function.parameters));
         let parts: Vec<&str> = match ty {
             Some(Ty::Id | Ty::Type) => self.operand_names(known.map(|known| &known.ops)),
-            Some(Ty::Row(table)) => self.tables[usize::from(*table)].column_names(),
+            Some(Ty::Row(table)) => self.tables[&usize::from(*table)].column_names(),
             Some(Ty::Record(record)) => {
                 self.catalog.records[usize::from(*record)].1.iter().map(|(name, _)| name.as_str()).collect()
             }
@@ -177,6 +175,6 @@ impl<'a> Checker<'a> {
             message += &format!("; the operands are {}", parts.join(", "));
         }
         let variables = self.scope.names().filter(|_| bare);
-        self.mistake(name, message).nearest(name, functions.map(|(name, _)| *name).chain(parts).chain(variables))
+        self.mistake(name, message).nearest(name, functions.map(|(name, _)| name).chain(parts).chain(variables))
     }
 }

@@ -1,5 +1,7 @@
 //! Operands by name: where each operation keeps them, and the facts that fetch them.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 
 use super::scope::Narrowing;
@@ -37,11 +39,10 @@ enum Start {
     },
 }
 
-pub fn accessors(grammar: &Grammar) -> HashMap<String, Vec<Accessor>> {
-    let mut found: HashMap<String, Vec<(Place, Vec<usize>)>> = HashMap::default();
+pub fn accessors(grammar: &Grammar) -> HashMap<Cow<'_, str>, Vec<Accessor>> {
+    let mut found: HashMap<Cow<str>, Vec<Accessor>> = HashMap::default();
+    let (mut named, mut parameters) = (Vec::new(), Vec::new());
     for (op, row) in grammar.ops.iter().enumerate() {
-        let mut named: Vec<(String, Place)> = Vec::new();
-        let mut parameters: Vec<(String, Place)> = Vec::new();
         let mut fixed = Some(0);
         for (index, operand) in row.operands.iter().enumerate() {
             named.extend(places(grammar, operand, fixed.map_or(Start::Operand(index), Start::Fixed)));
@@ -52,7 +53,8 @@ pub fn accessors(grammar: &Grammar) -> HashMap<String, Vec<Accessor>> {
                     for (name, place) in
                         places(grammar, parameter, Start::Parameter { mask: index, bit: bit.value, nth })
                     {
-                        parameters.push((if repeated { format!("{}_{name}", operand.names[0]) } else { name }, place));
+                        let name = if repeated { format!("{}_{name}", operand.names[0]).into() } else { name };
+                        parameters.push((name, place));
                     }
                 }
             }
@@ -61,20 +63,20 @@ pub fn accessors(grammar: &Grammar) -> HashMap<String, Vec<Accessor>> {
             fixed = fixed.filter(|_| one_word).map(|at| at + 1);
         }
         parameters.retain(|(name, _)| named.iter().all(|(own, _)| own != name));
-        for (name, place) in named.into_iter().chain(parameters) {
+        for (name, place) in named.drain(..).chain(parameters.drain(..)) {
             let groups = found.entry(name).or_default();
-            match groups.iter_mut().find(|(own, _)| *own == place) {
-                Some((_, ops)) => ops.push(op),
-                None => groups.push((place, vec![op])),
+            match groups.iter_mut().find(|own| own.place == place) {
+                Some(own) => own.ops.insert(op),
+                None => groups.push(Accessor { ops: OpSet::new(grammar.ops.len(), [op]), place }),
             }
         }
     }
-    let accessor = |(place, ops): (Place, Vec<usize>)| Accessor { ops: OpSet::new(grammar.ops.len(), ops), place };
-    found.into_iter().map(|(name, groups)| (name, groups.into_iter().map(accessor).collect())).collect()
+    found
 }
 
-fn places(grammar: &Grammar, operand: &Operand, start: Start) -> Vec<(String, Place)> {
-    let place = |name: &String, kind: usize, steps: Option<(i64, i64)>| {
+/// One for most operands, and two for a pair.
+fn places<'g>(grammar: &Grammar, operand: &'g Operand, start: Start) -> impl Iterator<Item = (Cow<'g, str>, Place)> {
+    let place = |name: &'g String, kind: usize, steps: Option<(i64, i64)>| {
         let names_type = name.contains("type") || name == "pointee" || name == "members";
         let (ty, one, many) = match grammar.kinds[kind].category {
             Category::Id => (if names_type { Ty::Type } else { Ty::Id }, "_id", "_ids"),
@@ -88,19 +90,23 @@ fn places(grammar: &Grammar, operand: &Operand, start: Start) -> Vec<(String, Pl
             Some(_) if ty != Ty::Text => Place { ty: ty.list(), reader: many, start, steps },
             _ => Place { ty, reader: one, start, steps: None },
         };
-        (name.clone(), place)
+        (Cow::from(name), place)
     };
-    match grammar.kinds[operand.kind].category {
+    let places = match grammar.kinds[operand.kind].category {
         Category::Pair(first, second) => {
             let mut halves =
                 [(0, first), (1, second)].map(|(half, kind)| place(&operand.names[half], kind, Some((half as i64, 2))));
             if grammar.kinds[first].category == Category::Number {
                 halves[1].1.reader = "_case_labels";
             }
-            halves.into()
+            halves.map(Some)
         }
-        _ => vec![place(&operand.names[0], operand.kind, (operand.quantifier == Quantifier::Many).then_some((0, 1)))],
-    }
+        _ => {
+            let steps = (operand.quantifier == Quantifier::Many).then_some((0, 1));
+            [Some(place(&operand.names[0], operand.kind, steps)), None]
+        }
+    };
+    places.into_iter().flatten()
 }
 
 impl<'a> Checker<'a> {
@@ -111,7 +117,7 @@ impl<'a> Checker<'a> {
     pub(super) fn operand_names(&self, among: Option<&OpSet>) -> Vec<&str> {
         let applies = |accessor: &Accessor| among.is_none_or(|ops| !ops.intersection(&accessor.ops).is_empty());
         let mut names: Vec<&str> =
-            self.operands.iter().filter(|(_, all)| all.iter().any(applies)).map(|(name, _)| name.as_str()).collect();
+            self.operands.iter().filter(|(_, all)| all.iter().any(applies)).map(|(name, _)| name.as_ref()).collect();
         names.sort_unstable();
         names
     }

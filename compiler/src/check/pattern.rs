@@ -87,8 +87,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn is_predicate(&self, name: &str, subject: &Ty) -> bool {
-        let mut functions = self.functions.get(name).into_iter().flatten();
-        functions
+        self.overloads(name)
             .any(|each| each.result == Ty::Bool && matches!(&each.parameters[..], [only] if Self::fits(subject, only)))
     }
 
@@ -111,7 +110,7 @@ impl<'a> Checker<'a> {
             Shape::Name(name) | Shape::Call(name, _)
                 if subject.ty.repr() == Repr::Id && mistake.span == self.sources.span(name) =>
             {
-                let patterns = self.patterns.keys().map(|(name, _)| *name).chain(self.sets.keys().copied());
+                let patterns = self.patterns.names().chain(self.sets.names());
                 let known = patterns.chain(self.ops.keys().map(String::as_str)).chain(self.scope.names());
                 self.mistake(name, format!("`{name}` is no opcode, set or pattern with these arguments"))
                     .nearest(name, known)
@@ -125,6 +124,10 @@ impl<'a> Checker<'a> {
         Ok(self.equal(subject.clone(), value))
     }
 
+    pub(super) fn pattern_named(&self, name: &str, arguments: usize) -> Option<&Rc<Pattern<'a>>> {
+        self.patterns.all(name).find(|pattern| pattern.parameters.len() == arguments)
+    }
+
     /// The declared pattern that `ast` uses, and the scope that binds its parameters.
     pub(super) fn pattern_use(&mut self, ast: &Ast<'a>) -> Option<(Rc<Pattern<'a>>, Scope<'a>)> {
         let (name, arguments) = match &ast.shape {
@@ -132,7 +135,7 @@ impl<'a> Checker<'a> {
             Shape::Call(name, arguments) => (*name, &arguments[..]),
             _ => return None,
         };
-        let pattern = self.patterns.get(&(name, arguments.len()))?.clone();
+        let pattern = self.pattern_named(name, arguments.len())?.clone();
         self.used.insert(name);
         let mut scope = Scope::default();
         if !arguments.is_empty() {
@@ -184,7 +187,7 @@ impl<'a> Checker<'a> {
         subject: &Expr,
     ) -> Checked<Test> {
         let ty = if subject.ty == Ty::Id { Ty::Type } else { subject.ty.clone() };
-        let key = (ast.text, ty.clone());
+        let key = (self.sources.layer(ast.text), ast.text, ty.clone());
         if !self.shared.contains_key(&key) {
             let (Test { expr: body, ops }, slots) = self.in_frame(|checker| {
                 let (_, parameter) = checker.fresh(&ty);
@@ -215,9 +218,9 @@ impl<'a> Checker<'a> {
             Shape::Int(_) | Shape::Version(_) => true,
             Shape::Name(name) => {
                 self.scope.get(name).is_none()
-                    && (!name.starts_with(char::is_lowercase) || self.patterns.contains_key(&(*name, 0)))
+                    && (!name.starts_with(char::is_lowercase) || self.pattern_named(name, 0).is_some())
             }
-            Shape::Call(name, arguments) => self.patterns.contains_key(&(*name, arguments.len())) && all(arguments),
+            Shape::Call(name, arguments) => self.pattern_named(name, arguments.len()).is_some() && all(arguments),
             Shape::List(elements) => all(elements),
             Shape::Field(inner, _) => inner.name().is_some_and(|family| family.starts_with(char::is_uppercase)),
             Shape::Not(inner) => self.mentions_no_variable(inner),

@@ -12,10 +12,10 @@ impl<'a> Checker<'a> {
         if !id.split('.').all(is_word) || id == "strict" {
             return Err(self.mistake(id, "an id is lower-case words joined by `.` and `-`, such as `constant.spec-op`"));
         }
+        let repeated = self.mistake(id, format!("two rules have the id `{id}`"));
         match self.rule_ids.insert(id, self.sources.span(id)) {
-            Some(earlier) => {
-                Err(self.mistake(id, format!("two rules have the id `{id}`")).related(earlier, "the other one"))
-            }
+            Some(other) => Err(repeated.related(other, "the other one")),
+            None if self.earlier.ids.iter().any(|other| other == id) => Err(repeated),
             None => Ok(()),
         }
     }
@@ -30,7 +30,8 @@ impl<'a> Checker<'a> {
         for rule in rules {
             let mut done = 0;
             while let Some(group) = rule.after.get(done).cloned() {
-                for name in direct.iter().filter(|(id, _)| is_in_group(id, &group)).flat_map(|(_, after)| after) {
+                let own = direct.iter().filter(|(id, _)| is_in_group(id, &group)).flat_map(|(_, after)| after);
+                for name in self.earlier.group(&group).flat_map(|earlier| &earlier.after).chain(own) {
                     if !rule.after.contains(name) {
                         rule.after.push(name.clone());
                     }
@@ -39,7 +40,7 @@ impl<'a> Checker<'a> {
             }
         }
         for name in std::mem::take(&mut self.awaited) {
-            if !self.rule_ids.keys().any(|id| is_in_group(id, name)) {
+            if !self.rule_ids.keys().any(|id| is_in_group(id, name)) && self.earlier.group(name).next().is_none() {
                 let mistake = self.mistake(name, format!("`{name}` is no rule id or group"));
                 self.mistakes.push(mistake.nearest(name, self.rule_ids.keys()));
             }

@@ -1,6 +1,6 @@
 //! Constant sets of operations and of enumerants.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Checked, Checker};
 use crate::grammar::{ABSENT_OP, Form, Grammar, Op, UNDEFINED_OP};
@@ -21,8 +21,8 @@ pub enum Members {
 }
 
 /// Every name that the grammar gives to an operation or a family of them.
-pub fn named_operations(grammar: &Grammar) -> HashMap<String, OpSet> {
-    let mut members: HashMap<String, Vec<usize>> = HashMap::default();
+pub fn named_operations(grammar: &Grammar) -> HashMap<String, Vec<usize>> {
+    let mut members: HashMap<String, Vec<usize>> = HashMap::with_capacity(grammar.ops.len());
     for (index, op) in grammar.ops.iter().enumerate().filter(|(index, _)| *index != ABSENT_OP) {
         let mut names = grammar.spellings(op);
         match op.form {
@@ -33,7 +33,7 @@ pub fn named_operations(grammar: &Grammar) -> HashMap<String, OpSet> {
         }
         names.into_iter().for_each(|name| members.entry(name).or_default().push(index));
     }
-    members.into_iter().map(|(name, members)| (name, OpSet::new(grammar.ops.len(), members))).collect()
+    members
 }
 
 fn ops_where(grammar: &Grammar, test: impl Fn(&Op) -> bool) -> OpSet {
@@ -67,6 +67,10 @@ impl<'a> Checker<'a> {
         }))
     }
 
+    pub(super) fn named_ops(&self, name: &str) -> Option<OpSet> {
+        Some(OpSet::new(self.grammar.ops.len(), self.ops.get(name)?.iter().copied()))
+    }
+
     fn named_members(&mut self, name: &'a str) -> Option<Members> {
         let members = self.sets.get(name).filter(|_| self.scope.get(name).is_none())?.members.clone();
         self.used.insert(name);
@@ -77,11 +81,11 @@ impl<'a> Checker<'a> {
     pub(super) fn op_set(&mut self, ast: &Ast<'a>) -> Option<OpSet> {
         match &ast.shape {
             Shape::Name("instruction") if self.scope.get("instruction").is_none() => Some(self.families.all.clone()),
-            Shape::Name(name) => self.ops.get(*name).cloned().or_else(|| match self.named_members(name)? {
+            Shape::Name(name) => self.named_ops(name).or_else(|| match self.named_members(name)? {
                 Members::Ops(ops) => Some(ops),
                 Members::Values(..) => None,
             }),
-            Shape::Field(family, name) => self.ops.get(&format!("{}.{name}", family.name()?)).cloned(),
+            Shape::Field(family, name) => self.named_ops(&format!("{}.{name}", family.name()?)),
             Shape::Binary("|", left, right) => Some(self.op_set(left)?.union(&self.op_set(right)?)),
             Shape::Binary("&", left, right) => Some(self.op_set(left)?.intersection(&self.op_set(right)?)),
             Shape::Not(inner) => Some(self.op_set(inner)?).map(|ops| self.families.all.without(&ops)),
@@ -130,12 +134,12 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn unknown_operation(&self, name: &str) -> Mistake {
-        let known = self.ops.keys().map(String::as_str).chain(self.sets.keys().copied());
+        let known = self.ops.keys().map(String::as_str).chain(self.sets.names());
         self.mistake(name, format!("`{name}` is no opcode or set of opcodes")).nearest(name, known)
     }
 
     pub(super) fn enumerant(&self, name: &str, ty: &Ty) -> Option<i64> {
-        self.enumerants.get(name)?.iter().find(|(own, _)| own == ty).map(|(_, value)| *value)
+        self.enumerants.all(name).find(|(own, _)| own == ty).map(|(_, value)| *value)
     }
 
     /// The constants of type `ty` that `ast` lists, if that is all it does.
@@ -182,14 +186,14 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn unknown_enumerant(&self, name: &str, ty: &Ty) -> Mistake {
-        let members = self.enumerants.iter().filter(|(_, owners)| owners.iter().any(|(own, _)| own == ty));
+        let members = self.enumerants.iter().filter(|(_, (own, _))| own == ty);
         let sets = self.sets.iter().filter(|(_, set)| matches!(&set.members, Members::Values(own, _) if own == ty));
         let known = members.map(|(name, _)| name).chain(sets.map(|(name, _)| name));
         self.mistake(name, format!("`{name}` is no {}", self.type_name(ty))).nearest(name, known)
     }
 
     pub(super) fn intern_ops(&mut self, ops: &OpSet) -> u32 {
-        let next = self.op_sets.len() as u32;
+        let next = (self.earlier.op_sets.count() + self.op_sets.len()) as u32;
         *self.op_sets.entry(ops.clone()).or_insert(next)
     }
 

@@ -52,9 +52,13 @@ impl<'a> Checker<'a> {
         }
         let keys = rows.iter().map(|row| (row[0].to_owned(), self.sources.span(row[0]))).collect();
         self.catalog.tables.push(ir::Table { name: name.to_owned(), rows: keys });
-        let lookup = self.reserve_def(name, name);
-        self.tables.push(Table { heads, rows, key_type: Ty::Int, lookup, columns: Vec::new() });
-        Ok(Ty::Row(self.tables.len() as u16 - 1))
+        let (number, lookup) = (self.catalog.tables.len() - 1, self.reserve_def(name, name));
+        self.tables.insert(number, Table { heads, rows, key_type: Ty::Int, lookup, columns: Vec::new() });
+        Ok(Ty::Row(number as u16))
+    }
+
+    fn table_mut(&mut self, table: usize) -> &mut Table<'a> {
+        self.tables.get_mut(&table).expect("it has been declared")
     }
 
     pub(super) fn table_named(&mut self, name: &'a str) -> Option<usize> {
@@ -73,32 +77,32 @@ impl<'a> Checker<'a> {
     /// A table's name is also the set of its keys.
     pub(super) fn table_keys(&mut self, name: &'a str) -> Checked<PendingSet<'a>> {
         let table = self.declared_table(name)?;
-        let written = self.tables[table].heads[0].result.unwrap_or_default();
+        let written = self.tables[&table].heads[0].result.unwrap_or_default();
         let ty = self.named_type(written)?;
         if ty.repr() != Repr::Int {
             return Err(self.mistake(written, "a key is an Opcode, an enumerant or a number"));
         }
-        self.tables[table].key_type = ty.clone();
+        self.table_mut(table).key_type = ty.clone();
         let members =
-            self.tables[table].rows.iter().map(|row| self.parser.expression(row[0])).collect::<Checked<_>>()?;
+            self.tables[&table].rows.iter().map(|row| self.parser.expression(row[0])).collect::<Checked<_>>()?;
         Ok(PendingSet { name, ty, members, say: "" })
     }
 
     pub(super) fn declare_columns(&mut self, name: &'a str) -> Checked<Vec<Body<'a>>> {
         let table = self.declared_table(name)?;
         let mut bodies = vec![Body::Keys { table }];
-        for head in self.tables[table].heads.clone().into_iter().skip(1) {
+        for head in self.tables[&table].heads.clone().into_iter().skip(1) {
             let ty = head.result.filter(|ty| *ty != "Pattern").map(|ty| self.named_type(ty)).transpose()?;
             let [value, present, described, vuid, strict] =
                 [(); 5].map(|()| self.reserve_def(&format!("{name}.{}", head.name), head.name));
-            bodies.push(Body::Column { table, column: self.tables[table].columns.len() });
-            self.tables[table].columns.push(Column { name: head.name, ty, value, present, described, vuid, strict });
+            bodies.push(Body::Column { table, column: self.tables[&table].columns.len() });
+            self.table_mut(table).columns.push(Column { name: head.name, ty, value, present, described, vuid, strict });
         }
         Ok(bodies)
     }
 
     pub(super) fn define_keys(&mut self, table: usize) -> Checked<()> {
-        let Table { rows, key_type, lookup, .. } = &self.tables[table];
+        let Table { rows, key_type, lookup, .. } = &self.tables[&table];
         let (rows, ty, lookup) = (*rows, key_type.clone(), *lookup);
         let mut owners: HashMap<i64, &str> = HashMap::default();
         let mut groups = Vec::new();
@@ -116,7 +120,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn define_column(&mut self, table: usize, position: usize) -> Checked<()> {
-        let (rows, column) = (self.tables[table].rows, self.tables[table].columns[position].clone());
+        let (rows, column) = (self.tables[&table].rows, self.tables[&table].columns[position].clone());
         // Empty cells at the end of a row may be left out.
         let cell = |row: &Vec<&'a str>| self.parser.cell(row.get(position + 1).copied().unwrap_or_default());
         let cells: Vec<Cell> = rows.iter().map(cell).collect::<Checked<_>>()?;
@@ -155,12 +159,12 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn rows(&self, table: usize) -> Expr {
-        constant_list(&(1..=self.tables[table].rows.len() as i64).collect::<Vec<_>>(), &Ty::Row(table as u16))
+        constant_list(&(1..=self.tables[&table].rows.len() as i64).collect::<Vec<_>>(), &Ty::Row(table as u16))
     }
 
     pub(super) fn row_for(&mut self, table: usize, key: &Ast<'a>) -> Checked<Expr> {
-        let key = self.typed(key, &self.tables[table].key_type.clone())?;
-        Ok(Expr::new(Node::Call(self.tables[table].lookup, vec![key]), Ty::Row(table as u16)))
+        let key = self.typed(key, &self.tables[&table].key_type.clone())?;
+        Ok(Expr::new(Node::Call(self.tables[&table].lookup, vec![key]), Ty::Row(table as u16)))
     }
 
     pub(super) fn call_on_row(&self, def: u32, row: &Expr, ty: Ty) -> Expr {
@@ -169,7 +173,7 @@ impl<'a> Checker<'a> {
 
     fn column(&self, row: &Expr, name: &str) -> Option<&Column<'a>> {
         let Ty::Row(table) = row.ty else { return None };
-        self.tables[usize::from(table)].columns.iter().find(|column| column.name == name)
+        self.tables[&usize::from(table)].columns.iter().find(|column| column.name == name)
     }
 
     pub(super) fn cell(&self, row: &Expr, name: &str) -> Checked<Option<Expr>> {
@@ -195,7 +199,7 @@ impl<'a> Checker<'a> {
     pub(super) fn pattern_cell(&mut self, ast: &Ast<'a>) -> Option<(Expr, Column<'a>)> {
         let Shape::Field(row, name) = &ast.shape else { return None };
         let holds_patterns = |column: &Column| column.name == *name && column.ty.is_none();
-        self.tables.iter().flat_map(|table| &table.columns).find(|column| holds_patterns(column))?;
+        self.tables.values().flat_map(|table| &table.columns).find(|column| holds_patterns(column))?;
         let row = self.expression(row, None).ok()?;
         let column = self.column(&row, name).filter(|column| holds_patterns(column))?.clone();
         Some((row, column))

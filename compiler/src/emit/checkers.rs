@@ -79,8 +79,7 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
     modules.iter().for_each(|module| _ = scope.import(module, "*").vis("pub"));
     scope.raw(format!("pub const RULES: usize = {};", program.rules.len()));
     for (name, key) in [("MODULE", CacheKey::Module), ("TYPE", CacheKey::Type), ("ARGUMENT", CacheKey::Arguments)] {
-        let caches = program.defs.iter().filter(|def| def.cache.is_some() && def.cache_key() == key).count();
-        scope.raw(format!("pub const {name}_CACHES: usize = {caches};"));
+        scope.raw(format!("pub const {name}_CACHES: usize = {};", program.caches[key as usize]));
     }
     scope.raw(printer.op_sets_table(grammar.ops.len()));
     scope.to_string()

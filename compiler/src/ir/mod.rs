@@ -16,9 +16,20 @@ pub struct Span(pub u32, pub u32);
 
 pub struct Program {
     pub rules: Vec<Lazy<Rule>>,
+    /// Beside each rule, so that a search for one need not decode them all.
+    pub ids: Lazy<Vec<String>>,
     pub defs: Vec<Lazy<Def>>,
+    /// How many definitions have a cache with each [`CacheKey`].
+    pub caches: [u16; 3],
     pub op_sets: OpSets,
     pub catalog: Lazy<Catalog>,
+}
+
+impl Program {
+    /// The rules with this id, or whose id starts with these words.
+    pub fn group(&self, group: &str) -> impl Iterator<Item = &Rule> {
+        self.ids.iter().zip(&self.rules).filter(move |(id, _)| is_in_group(id, group)).map(|(_, rule)| &**rule)
+    }
 }
 
 /// The names behind the numbers in expressions.

@@ -1,6 +1,7 @@
 //! Sets of operations.
 
 use std::borrow::Cow;
+use std::num::NonZero;
 
 /// A set of operations, by their position in the grammar's tables.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -9,9 +10,13 @@ pub struct OpSet(pub Vec<u64>);
 impl OpSet {
     /// `count` is the number of operations in the grammar.
     pub fn new(count: usize, members: impl IntoIterator<Item = usize>) -> Self {
-        let mut bits = vec![0; count.div_ceil(64)];
-        members.into_iter().for_each(|op| bits[op / 64] |= 1 << (op % 64));
-        Self(bits)
+        let mut set = Self(vec![0; count.div_ceil(64)]);
+        members.into_iter().for_each(|op| set.insert(op));
+        set
+    }
+
+    pub fn insert(&mut self, op: usize) {
+        self.0[op / 64] |= 1 << (op % 64);
     }
 
     pub fn contains(&self, op: usize) -> bool {
@@ -19,8 +24,10 @@ impl OpSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        let occupied = self.0.iter().enumerate().filter(|(_, bits)| **bits != 0);
-        occupied.flat_map(|(at, bits)| (0..64).filter(move |bit| bits >> bit & 1 != 0).map(move |bit| at * 64 + bit))
+        self.0.iter().enumerate().flat_map(|(at, &bits)| {
+            let rests = std::iter::successors(NonZero::new(bits), |rest| NonZero::new(rest.get() & (rest.get() - 1)));
+            rests.map(move |rest| at * 64 + rest.trailing_zeros() as usize)
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -54,8 +61,17 @@ pub struct OpSets {
 impl OpSets {
     /// `count` is the number of operations in the grammar.
     pub fn new(count: usize, sets: impl IntoIterator<Item = OpSet>) -> Self {
-        let bits = sets.into_iter().flat_map(|set| set.0).flat_map(u64::to_le_bytes).collect();
-        Self { width: count.div_ceil(64) * 8, bits }
+        let mut all = Self { width: count.div_ceil(64) * 8, bits: Cow::default() };
+        all.extend(sets);
+        all
+    }
+
+    pub fn extend(&mut self, sets: impl IntoIterator<Item = OpSet>) {
+        sets.into_iter().flat_map(|set| set.0).for_each(|word| self.bits.to_mut().extend(word.to_le_bytes()));
+    }
+
+    pub fn count(&self) -> usize {
+        self.bits.len() / self.width
     }
 
     pub fn get(&self, set: u32) -> OpSet {

@@ -1,5 +1,6 @@
 //! The program as bytes inside the binary. Each part is decoded on first use, so that wording one error is cheap.
 
+use std::borrow::Cow;
 use std::ops::Deref;
 use std::sync::OnceLock;
 
@@ -31,8 +32,14 @@ fn encode(value: &impl Serialize) -> Vec<u8> {
     postcard::to_vec(value).expect("the IR is plain data")
 }
 
-fn encode_each<T: Serialize + DeserializeOwned>(parts: &[Lazy<T>]) -> Vec<Vec<u8>> {
-    parts.iter().map(|part| encode(&**part)).collect()
+impl<T: Serialize + DeserializeOwned> Lazy<T> {
+    fn encoded(&self) -> Cow<'static, [u8]> {
+        if self.bytes.is_empty() { encode(&**self).into() } else { self.bytes.into() }
+    }
+}
+
+fn encode_each<T: Serialize + DeserializeOwned>(parts: &[Lazy<T>]) -> Vec<Cow<'static, [u8]>> {
+    parts.iter().map(Lazy::encoded).collect()
 }
 
 fn lazy<T>(bytes: &'static [u8]) -> Lazy<T> {
@@ -42,21 +49,23 @@ fn lazy<T>(bytes: &'static [u8]) -> Lazy<T> {
 impl Program {
     pub fn to_bytes(&self) -> Vec<u8> {
         encode(&(
-            encode_each(&self.rules),
-            encode_each(&self.defs),
+            (encode_each(&self.rules), self.ids.encoded()),
+            (encode_each(&self.defs), self.caches),
             (self.op_sets.width, &self.op_sets.bits),
-            encode(&*self.catalog),
+            self.catalog.encoded(),
         ))
     }
 
     /// Reads what [`Program::to_bytes`] wrote in the same build.
     pub fn from_bytes(bytes: &'static [u8]) -> Self {
         type Parts = Vec<&'static [u8]>;
-        let (rules, defs, (width, bits), catalog): (Parts, Parts, (usize, &[u8]), &[u8]) =
+        let ((rules, ids), (defs, caches), (width, bits), catalog): ((Parts, _), (Parts, _), (_, &[u8]), _) =
             postcard::from_bytes_exact(bytes).expect("this build wrote these bytes");
         Self {
             rules: rules.into_iter().map(lazy).collect(),
+            ids: lazy(ids),
             defs: defs.into_iter().map(lazy).collect(),
+            caches,
             op_sets: OpSets { width, bits: bits.into() },
             catalog: lazy(catalog),
         }

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use ron::value::RawValue;
 use serde::Deserialize;
 use serde::de::{Deserializer, MapAccess, Visitor};
 
@@ -165,8 +166,13 @@ impl<'de: 'a, 'a> Deserialize<'de> for Pairs<'a> {
     }
 }
 
-/// Reads one of the files of `sources`.
-pub fn read<'a>(sources: &Sources, file: &'a str) -> Result<Vec<Item<'a>>, Mistake> {
+/// The text of each item of a file.
+pub fn split(file: &str) -> ron::error::SpannedResult<Vec<&str>> {
+    Ok(ron::from_str::<Vec<&RawValue>>(file)?.into_iter().map(|item| item.trim().get_ron()).collect())
+}
+
+/// Reads one of the files of `sources` as a list of [`Item`]s, or a part of one as a single item.
+pub fn read<'a, T: Deserialize<'a>>(sources: &Sources, file: &'a str) -> Result<T, Mistake> {
     ron::from_str(file).map_err(|error| {
         let offset = |position: ron::error::Position| {
             let line: usize = file.split_inclusive('\n').take(position.line - 1).map(str::len).sum();

@@ -24,7 +24,7 @@ type Token = [[u8; 2]; 4];
 /// The tokens of strings, by the rule that they were parsed with.
 #[derive(Default)]
 pub struct Parses {
-    stored: HashMap<(u16, &'static str), &'static [Token]>,
+    stored: HashMap<(u16, &'static [u8]), &'static [Token]>,
     fresh: Mutex<BTreeMap<(u16, String), Vec<Token>>>,
 }
 
@@ -50,7 +50,7 @@ impl Parses {
         text: &'a str,
         read: impl FnOnce(Parts<'a, '_>) -> T,
     ) -> Result<T, Box<Error<Rule>>> {
-        if let Some(tokens) = self.stored.get(&(rule as u16, text)) {
+        if let Some(tokens) = self.stored.get(&(rule as u16, text.as_bytes())) {
             return Ok(read(Parts { text, tokens }));
         }
         let mut tokens = Vec::new();
