@@ -1,7 +1,7 @@
 //! The checkers that build.rs compiled from rules/.
 
 use super::{Batch, Failures, Memo};
-use crate::facts::{Facts, Scalar};
+use crate::facts::Facts;
 
 pub(super) use generated::{ARGUMENT_CACHES, MODULE_CACHES, RULES, TYPE_CACHES};
 
@@ -13,7 +13,7 @@ mod generated {
     use spirule_compiler::ir::{Arithmetic, Comparison};
 
     use super::super::loops::{least, range};
-    use super::{Failures, Memo, is_in_set, present};
+    use super::{Failures, Memo, is_in_set};
     use crate::binary::Id;
     use crate::facts::{Facts, Handle, Keyed, List, Scalar};
 
@@ -32,12 +32,7 @@ pub(super) fn check<'f>(f: &'f Facts<'f>, memo: &Memo<'f>, batch: Batch, subject
 
 #[inline(always)]
 fn is_in_set(op: u16, set: usize) -> bool {
-    // An absent opcode becomes 0, and the rows are a power of two so that this needs no test.
-    generated::OP_SETS[usize::from(op) % generated::OP_SETS.len()][set / 8] & 1 << (set % 8) != 0
-}
-
-/// Goes through a written list without building it.
-#[inline(always)]
-fn present<T: Scalar, const N: usize>(elements: [T; N]) -> impl Iterator<Item = (i64, T)> {
-    (0..).zip(elements).filter(|(_, element)| element.is_there())
+    // An absent opcode becomes 0, and a row's length is a power of two so that this needs no test.
+    let row = &generated::OP_SETS[set / 8];
+    row[usize::from(op) % row.len()] & 1 << (set % 8) != 0
 }

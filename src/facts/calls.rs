@@ -31,7 +31,7 @@ impl Facts<'_> {
 
     #[inline]
     pub(super) fn holder(&self, x: Id) -> Function {
-        Function::holding(self.module, x)
+        Function(self.record(self.function(x)).ordinal)
     }
 
     fn root(&self, entry: Id) -> Function {

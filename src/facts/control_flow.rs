@@ -5,7 +5,6 @@ use std::cell::OnceCell;
 use super::{Facts, Handle, List, int};
 use crate::analysis::{Block, Cfg, Construct, Constructs, FunctionBlocks};
 use crate::binary::Id;
-use crate::grammar::Op;
 
 #[derive(Default)]
 pub(super) struct ControlFlow {
@@ -37,7 +36,7 @@ impl Facts<'_> {
 
     #[inline(always)]
     pub fn blocks(&self, x: Id) -> List<'_> {
-        List::of(self.function_blocks().of(self.holder(x), self.module.alike(Op::Label)))
+        List::of(self.function_blocks().of(self.holder(x), self.labels))
     }
 
     #[inline(always)]

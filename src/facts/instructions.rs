@@ -74,7 +74,7 @@ impl<'m> Facts<'m> {
 
     #[inline]
     fn is_instruction(&self, x: Id) -> bool {
-        x.number() < self.module.count
+        x.number() < self.count
     }
 
     #[inline]

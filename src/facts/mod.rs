@@ -23,6 +23,7 @@ pub(crate) use value::{ABSENT, Handle, List, Scalar, int};
 use crate::Options;
 use crate::analysis::Uses;
 use crate::binary::{Id, Module, Record};
+use crate::grammar::Op;
 
 /// The elements of long lists, by [`List::identity`].
 type SearchedLists = HashMap<(usize, u32, u16), HashSet<i64>>;
@@ -40,6 +41,8 @@ pub(crate) struct Facts<'m> {
     operand_traits: &'m [u8],
     words: &'m [u32],
     resolved: &'m [u32],
+    labels: &'m [u32],
+    count: usize,
 
     capabilities: &'m module::Capabilities,
     extensions: module::Extensions,
@@ -65,6 +68,8 @@ impl<'m> Facts<'m> {
             operand_traits: &module.index.operand_traits,
             words: &module.words,
             resolved: &module.index.resolved,
+            labels: module.alike(Op::Label),
+            count: module.count,
             capabilities: module::Capabilities::of(module, arena),
             extensions: module::Extensions::of(module),
             decorations: decoration_index::IndexedDecorations::new(module, arena),

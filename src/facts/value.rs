@@ -171,31 +171,34 @@ impl<'f> List<'f> {
         (0..self.len()).map(move |position| self.at(position as i64))
     }
 
+    /// Every element with its position. A loop that skips the absent ones itself compiles to less than one over
+    /// [`List::entries`].
+    #[inline(always)]
+    pub fn places<T: Scalar>(self) -> Places<'f, T> {
+        Places { list: self, word: 0, position: 0, element: PhantomData }
+    }
+
     /// The elements that are present, with their positions.
     #[inline(always)]
-    pub fn entries<T: Scalar>(self) -> Entries<'f, T> {
-        Entries { list: self, word: 0, position: 0, element: PhantomData }
+    pub fn entries<T: Scalar>(self) -> impl Iterator<Item = (i64, T)> + use<'f, T> {
+        self.places::<T>().filter(|(_, element)| element.is_there())
     }
 }
 
-pub(crate) struct Entries<'f, T> {
+pub(crate) struct Places<'f, T> {
     list: List<'f>,
     word: usize,
     position: i64,
     element: PhantomData<T>,
 }
 
-impl<T: Scalar> Iterator for Entries<'_, T> {
+impl<T: Scalar> Iterator for Places<'_, T> {
     type Item = (i64, T);
 
     #[inline(always)]
     fn next(&mut self) -> Option<(i64, T)> {
-        loop {
-            let element: T = self.list.starting_at(self.word)?;
-            (self.word, self.position) = (self.word + usize::from(self.list.stride), self.position + 1);
-            if element.is_there() {
-                return Some((self.position - 1, element));
-            }
-        }
+        let element = self.list.starting_at(self.word)?;
+        (self.word, self.position) = (self.word + usize::from(self.list.stride), self.position + 1);
+        Some((self.position - 1, element))
     }
 }

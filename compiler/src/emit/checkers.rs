@@ -13,7 +13,7 @@ use super::rule::Printed;
 use super::specialize::Specializer;
 use super::{definition, function, name};
 use crate::check::Compiled;
-use crate::grammar::{Form, Grammar};
+use crate::grammar::{Form, Grammar, Op};
 use crate::ir::{CacheKey, Rule, Span, Subject};
 use crate::source::Sources;
 
@@ -63,7 +63,7 @@ pub fn checkers(grammar: &Grammar, compiled: &Compiled, sources: &Sources) -> St
         row.form == Form::Core && COMMON_OPS.split_whitespace().any(|name| name == row.names[0])
     };
     let screened: Vec<usize> = (0..grammar.ops.len()).filter(is_common).collect();
-    let screens = screened.iter().map(|&op| (op as i64, emitter.screen(op, &grammar.ops[op].names[0]))).collect();
+    let screens = screened.iter().map(|&op| (op as i64, emitter.screen(op, &grammar.ops[op]))).collect();
     emitter.wide_screen();
     let rules = program.rules.iter().enumerate();
     let calls: Vec<String> =
@@ -134,8 +134,8 @@ impl Emitter<'_> {
 
     /// Adds the function that says whether a batch of one common operation passes every rule, and gives the statement
     /// that returns its answer.
-    fn screen(&mut self, op: usize, label: &str) -> String {
-        let program = &self.printer.compiled.program;
+    fn screen(&mut self, op: usize, row: &Op) -> String {
+        let (program, label) = (&self.printer.compiled.program, &row.names[0]);
         let applies =
             |rule: &&Rule| matches!(rule.subject, Subject::Instructions(set) if program.op_sets.holds(set, op));
         let mut rules = Vec::new();
@@ -144,8 +144,10 @@ impl Emitter<'_> {
             let known = Evidence::one_of([Feature::Op(op)], &self.features);
             rules.push((rule, self.print(&simplified, known, false, SCREEN_FAILS)));
         }
+        // Past this test, the compiler knows that the required operands are there, and reads each of them once.
+        let opening = format!("if f.len(f.words(v0)) < {} {{ {SCREEN_FAILS} }}\n", row.required_operands());
         let name = name("screen", label, op);
-        let screen = self.joined(&name, label, rules);
+        let screen = self.joined(&name, label, opening, rules);
         self.add(false, screen);
         format!("return {name}(f, m, batch);")
     }
@@ -159,7 +161,7 @@ impl Emitter<'_> {
             let gate = format!("{} && {}", self.printer.in_ops("op", set), printed.gate);
             rules.push((&**rule, Printed { gate, ..printed }));
         }
-        let mut screen = self.joined("screen_wide", "wide", rules);
+        let mut screen = self.joined("screen_wide", "wide", String::new(), rules);
         screen.arg("op", "u16");
         self.add(false, screen);
     }
@@ -170,26 +172,30 @@ impl Emitter<'_> {
         (self.printer.compiled.program.op_sets.get(set).iter().count() >= WIDE_RULE_OPS).then_some(set)
     }
 
-    /// Selective rules get a loop for each gate, and all others share one.
-    fn joined(&mut self, whole: &str, label: &str, rules: Vec<(&Rule, Printed)>) -> Function {
+    /// Selective rules get a loop for each gate, and all others share one, which starts with `opening`.
+    fn joined(&mut self, whole: &str, label: &str, opening: String, rules: Vec<(&Rule, Printed)>) -> Function {
         let mut loops = BTreeMap::<(bool, bool, String), (&str, String)>::new();
         for (rule, Printed { gate, is_selective, is_rare, checks }) in rules {
             let (_, all) = loops.entry((is_selective, is_rare, gate)).or_insert((&rule.id, String::new()));
             *all += &format!("// {}\n{{ {checks} }}\n", rule.id);
         }
         let (mut before, mut shared) = (String::new(), String::new());
+        let mut always = opening;
         for (number, ((is_selective, is_rare, gate), (first_rule, checks))) in loops.into_iter().enumerate() {
             if is_selective {
                 let part = name("screen", &format!("{label}_{first_rule}"), number);
                 let hint = if is_rare { "cold_path();" } else { "" };
                 before += &format!("if {gate} {{ {hint} if !{part}(f, m, batch) {{ return false; }} }}\n");
                 self.add(is_rare, screen_function(&part, "", &checks));
+            } else if gate == "true" {
+                always += &checks;
             } else {
                 before += &format!("let gate_{number} = {gate};\n");
                 shared += &format!("if gate_{number} {{ {checks} }}\n");
             }
         }
-        screen_function(whole, &before, &shared)
+        // What always runs comes first, so that the rest can reuse its look-ups.
+        screen_function(whole, &before, &(always + &shared))
     }
 
     fn definition(&mut self, number: u32, is_rare: bool, cite: impl Fn(&str, Span) -> String) {

@@ -50,17 +50,16 @@ impl<'c> Printer<'c> {
             .find_map(|rare| Some((*self.called[usize::from(rare)].difference(done).next()?, rare)))
     }
 
-    /// A row for each operation, with a bit for each set that printed code tests.
+    /// For each eight of the sets that printed code tests, a row with a byte for each operation.
     pub fn op_sets_table(&self, ops: usize) -> String {
         let sets = &self.compiled.program.op_sets;
         let byte = |op: usize, eight: &[u32]| {
             let bits = eight.iter().enumerate().map(|(bit, &set)| u8::from(sets.holds(set, op)) << bit);
             format!("\\x{:02x}", bits.sum::<u8>())
         };
-        let row = |op: usize| self.tabled_sets.chunks(8).map(|eight| byte(op, eight)).collect::<String>();
-        let (rows, width) = (ops.next_power_of_two(), self.tabled_sets.len().div_ceil(8));
-        let rows_text: String = (0..rows).map(|op| format!("*b\"{}\",\n", row(op))).collect();
-        format!("pub static OP_SETS: [[u8; {width}]; {rows}] = [\n{rows_text}];")
+        let (rows, width) = (self.tabled_sets.chunks(8), ops.next_power_of_two());
+        let row = |eight| format!("*b\"{}\",\n", (0..width).map(|op| byte(op, eight)).collect::<String>());
+        format!("pub static OP_SETS: [[u8; {width}]; {}] = [\n{}];", rows.len(), rows.map(row).collect::<String>())
     }
 
     fn joined(&mut self, all: &[Expr], separator: &str, print: fn(&mut Self, &Expr) -> String) -> String {
@@ -216,10 +215,10 @@ impl<'c> Printer<'c> {
                 let position = position.map_or("_".to_owned(), |slot| format!("v{slot}"));
                 let element = rust_type(list.ty.element().map_or(Repr::Int, Ty::repr));
                 let entries = match &list.node {
-                    Node::List(elements) => format!("present([{}])", self.joined(elements, ", ", Self::print)),
-                    _ => format!("{}.entries::<{element}>()", self.print(list)),
+                    Node::List(elements) => format!("(0i64..).zip([{}])", self.joined(elements, ", ", Self::print)),
+                    _ => format!("{}.places::<{element}>()", self.print(list)),
                 };
-                format!("for ({position}, v{item}) in {entries} {{ {inner} }}")
+                format!("for ({position}, v{item}) in {entries} {{ if v{item}.is_there() {{ {inner} }} }}")
             }
         })
     }

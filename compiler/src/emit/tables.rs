@@ -142,7 +142,7 @@ fn ops(scope: &mut Scope, pools: &mut Pools, grammar: &Grammar) {
 fn shape(grammar: &Grammar, op: &Op) -> String {
     const WIDEST: usize = 16;
     let category = |operand: &Operand| grammar.kinds[operand.kind].category;
-    let least = op.operands.iter().filter(|operand| operand.quantifier == Quantifier::One).count();
+    let least = op.required_operands();
     let (mut most, mut leading_ids) = (0, 0);
     for operand in op.operands.iter().take(WIDEST) {
         let is_leading_id = category(operand) == Category::Id && leading_ids == most;

@@ -161,6 +161,10 @@ impl Grammar {
 }
 
 impl Op {
+    pub fn required_operands(&self) -> usize {
+        self.operands.iter().filter(|operand| operand.quantifier == Quantifier::One).count()
+    }
+
     pub fn declares_type(&self) -> bool {
         self.has_result && self.form == Form::Core && self.names[0].starts_with("OpType")
     }
