@@ -1,7 +1,7 @@
 //! The checkers that build.rs compiled from rules/.
 
 use super::{Batch, Failures, Memo};
-use crate::facts::Facts;
+use crate::facts::View;
 
 pub(super) use generated::{ARGUMENT_CACHES, MODULE_CACHES, RULES, TYPE_CACHES};
 
@@ -15,13 +15,13 @@ mod generated {
     use super::super::loops::{least, range};
     use super::{Failures, Memo, is_in_set};
     use crate::binary::Id;
-    use crate::facts::{Facts, Handle, Keyed, List, Scalar};
+    use crate::facts::{Handle, Keyed, List, Reads, Scalar, View};
 
     include!(concat!(env!("OUT_DIR"), "/checkers.rs"));
 }
 
 #[inline(always)]
-pub(super) fn check<'f>(f: &'f Facts<'f>, memo: &Memo<'f>, batch: Batch, subjects: &[u32], failed: &mut Failures) {
+pub(super) fn check<'f>(f: &View<'f>, memo: &Memo<'f>, batch: Batch, subjects: &[u32], failed: &mut Failures) {
     match batch {
         Batch::Module => generated::check_module(f, memo, subjects, failed),
         Batch::Instructions(op) if generated::passes_screen(f, memo, subjects, op) => {}

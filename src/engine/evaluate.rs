@@ -7,7 +7,7 @@ use spirule_compiler::ir::{ABSENT, CacheKey, Comparison, Def, Expr, Node, Repr, 
 use super::value::{Held, Value};
 use super::{Interpreter, Memo};
 use crate::binary::Id;
-use crate::facts::{Facts, Handle, List, Scalar};
+use crate::facts::{Facts, Handle, List, Reads, Scalar};
 
 include!(concat!(env!("OUT_DIR"), "/fact_calls.rs"));
 

@@ -9,7 +9,7 @@ use spirule_compiler::ir::{ABSENT, CacheKey, LEAST};
 
 use super::compiled::{ARGUMENT_CACHES, MODULE_CACHES, TYPE_CACHES};
 use crate::binary::{Id, Presence};
-use crate::facts::{Facts, Handle, List, Scalar};
+use crate::facts::{Facts, Handle, List, Reads, Scalar};
 
 const EMPTY: i64 = LEAST - 1;
 

@@ -27,7 +27,7 @@ pub(crate) use wording::Wording;
 pub use wording::escaped;
 
 use crate::Diagnostic;
-use crate::facts::{Facts, Handle};
+use crate::facts::{Facts, Handle, View};
 use findings::Finding;
 use interpret::Interpreter;
 use memo::Memo;
@@ -77,11 +77,11 @@ pub(crate) fn run<'f>(
 ) -> (Vec<Diagnostic>, bool) {
     let mut failures = Failures::default();
     if rules.compiled() > 0 {
-        let memo = Memo::new(f);
+        let (view, memo) = (View::of(f), Memo::new(f));
         for_each_batch(
             f,
             #[inline(always)]
-            |batch, subjects| compiled::check(f, &memo, batch, subjects, &mut failures),
+            |batch, subjects| compiled::check(&view, &memo, batch, subjects, &mut failures),
         );
         if memo.is_abandoned() {
             return (vec![allowance::runaway("a built-in rule")], false);

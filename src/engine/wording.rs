@@ -6,7 +6,7 @@ use spirule_compiler::ir::{ABSENT, Catalog, Style, Ty};
 
 use super::value::Value;
 use crate::binary::{Id, Module};
-use crate::facts::{Facts, Handle, List, enumerant_of};
+use crate::facts::{Facts, Handle, List, Reads, enumerant_of};
 use crate::grammar::{Category, Form, Kind, Op};
 use crate::text::{Assembly, Names};
 

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::{Facts, List};
+use super::{Facts, List, Reads};
 use crate::analysis::{CallGraph, EntryPoints, Function, StaticUses};
 use crate::binary::Id;
 use crate::grammar::Op;
@@ -49,7 +49,7 @@ impl Facts<'_> {
     pub fn function_parameters(&self, x: Id) -> List<'_> {
         let function = self.function(x);
         let mut found = self.builder();
-        for (id, record) in (function.0 + 1..).zip(&self.records[function.0 as usize + 1..]) {
+        for (id, record) in (function.0 + 1..).zip(&self.arrays.records[function.0 as usize + 1..]) {
             if !function.is_present() || record.function != function || record.block.is_present() {
                 break;
             }

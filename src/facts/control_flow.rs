@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::{Facts, Handle, List, int};
+use super::{Facts, Handle, List, Reads, int};
 use crate::analysis::{Block, Cfg, Construct, Constructs, FunctionBlocks};
 use crate::binary::Id;
 

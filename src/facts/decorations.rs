@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Facts, Handle, List, int};
+use super::{Facts, Handle, List, Reads, int};
 use crate::analysis::Applied;
 use crate::binary::{Id, string_words};
 
@@ -55,15 +55,15 @@ impl<'m> Facts<'m> {
 
     #[inline]
     pub fn decoration_literal(&self, d: Handle) -> i64 {
-        int(self.words[self.parameter_range(d)].first().copied())
+        int(self.arrays.words[self.parameter_range(d)].first().copied())
     }
 
     pub fn decoration_literals(&self, d: Handle) -> List<'m> {
-        List::of(&self.words[self.parameter_range(d)])
+        List::of(&self.arrays.words[self.parameter_range(d)])
     }
 
     pub fn decoration_argument(&self, d: Handle) -> Id {
-        List::of(&self.resolved[self.parameter_range(d)]).at(0)
+        List::of(&self.arrays.resolved[self.parameter_range(d)]).at(0)
     }
 
     pub fn decoration_text(&self, d: Handle) -> List<'m> {

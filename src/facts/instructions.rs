@@ -1,80 +1,15 @@
 //! Instructions, their operands and their uses. Declared in facts/instructions.ron.
 
-use spirule_compiler::ir::LEAST;
-
-use super::{ABSENT, Facts, Handle, List, int};
+use super::reads::offset;
+use super::{ABSENT, Facts, Handle, List, Reads, int};
 use crate::analysis::Uses;
-use crate::binary::{Id, Record, Traits, string_words};
+use crate::binary::{Id, string_words};
 use crate::grammar::{Form, Kind, Op};
-
-/// A position that rules computed. An absent or negative one is past every end.
-#[inline(always)]
-fn offset(at: i64) -> usize {
-    usize::try_from(at).unwrap_or(usize::MAX)
-}
-
-/// Moves the code that runs when `holds` out of the way.
-#[inline(always)]
-fn seldom(holds: bool) -> bool {
-    if holds {
-        std::hint::cold_path();
-    }
-    holds
-}
 
 impl<'m> Facts<'m> {
     #[inline(always)]
-    #[expect(
-        unsafe_code,
-        reason = "with the two below, at least 11% fewer instructions and 4% less time on large shaders"
-    )]
-    pub fn record(&self, x: Id) -> &'m Record {
-        debug_assert!((x.0 as usize) < self.records.len());
-        // SAFETY: every `Id` that a rule holds is 0 or came from this module's index. The type checker lets no number
-        // become one.
-        unsafe { self.records.get_unchecked(x.0 as usize) }
-    }
-
-    #[inline(always)]
-    #[expect(unsafe_code, reason = "as above")]
-    fn operand_traits(&self, x: Id) -> u8 {
-        // SAFETY: as above, and there is a byte for each record.
-        unsafe { *self.operand_traits.get_unchecked(x.0 as usize) }
-    }
-
-    /// The part of `beside`, which is as long as the module, that an instruction's operands take.
-    #[inline(always)]
-    #[expect(unsafe_code, reason = "as above")]
-    fn operands(&self, beside: &'m [u32], x: Id) -> &'m [u32] {
-        let range = self.record(x).operand_range();
-        debug_assert!(range.end <= beside.len());
-        // SAFETY: the decoder records only instructions that lie within the words, and `resolved` is as long as those.
-        unsafe { beside.get_unchecked(range) }
-    }
-
-    #[inline(always)]
-    pub fn op(&self, x: Id) -> u16 {
-        self.record(x).op.0
-    }
-
-    #[inline(always)]
-    pub fn opcode(&self, x: Id) -> i64 {
-        if x.is_present() { self.op(x).into() } else { ABSENT }
-    }
-
-    #[inline(always)]
-    pub fn result_type(&self, x: Id) -> Id {
-        self.record(x).result_type
-    }
-
-    #[inline(always)]
     pub fn result_number(&self, x: Id) -> i64 {
         int(Some(self.module.result(x)).filter(|&result| result != 0 || self.record(x).op == Op::Undefined))
-    }
-
-    #[inline]
-    fn is_instruction(&self, x: Id) -> bool {
-        x.number() < self.count
     }
 
     #[inline]
@@ -82,113 +17,14 @@ impl<'m> Facts<'m> {
         int(self.is_instruction(x).then_some(x.number() as u32))
     }
 
-    #[inline]
-    pub fn previous(&self, x: Id) -> Id {
-        if self.is_instruction(x) { Id(x.0 - 1) } else { Id::ABSENT }
-    }
-
-    #[inline]
-    pub fn next(&self, x: Id) -> Id {
-        if x.is_present() && self.is_instruction(Id(x.0 + 1)) { Id(x.0 + 1) } else { Id::ABSENT }
-    }
-
     pub fn previous_alike(&self, x: Id) -> Id {
         let alike = self.module.alike(self.record(x).op);
         Id(alike[..alike.partition_point(|&each| each < x.0)].last().copied().unwrap_or(0))
     }
 
-    #[inline(always)]
-    pub fn takes_only_values(&self, x: Id) -> bool {
-        self.operand_traits(x) & Traits::NOT_A_VALUE == 0
-    }
-
-    #[inline(always)]
-    pub fn may_take_pointer(&self, x: Id) -> bool {
-        self.operand_traits(x) & Traits::POINTER != 0
-    }
-
-    #[inline(always)]
-    pub fn may_take_far_operand(&self, x: Id) -> bool {
-        seldom(self.operand_traits(x) & Traits::FAR != 0)
-    }
-
-    #[inline(always)]
-    pub fn takes_function(&self, x: Id) -> bool {
-        seldom(self.operand_traits(x) & Traits::FUNCTION != 0)
-    }
-
-    #[inline(always)]
-    pub fn takes_sampled_image(&self, x: Id) -> bool {
-        self.operand_traits(x) & Traits::SAMPLED_IMAGE != 0
-    }
-
-    #[inline(always)]
-    pub fn block(&self, x: Id) -> Id {
-        self.record(x).block
-    }
-
-    #[inline(always)]
-    pub fn function(&self, x: Id) -> Id {
-        self.record(x).function
-    }
-
-    #[inline(always)]
-    fn rest(&self, beside: &'m [u32], x: Id, at: usize) -> &'m [u32] {
-        self.operands(beside, x).get(at..).unwrap_or_default()
-    }
-
-    #[inline(always)]
-    fn one(&self, beside: &'m [u32], x: Id, at: i64) -> Option<u32> {
-        self.operands(beside, x).get(offset(at)).copied()
-    }
-
-    #[inline(always)]
-    pub fn words(&self, x: Id) -> List<'m> {
-        List::of(self.rest(self.words, x, 0))
-    }
-
-    #[inline(always)]
-    pub fn operand_ids(&self, x: Id) -> List<'m> {
-        List::of(self.rest(self.resolved, x, 0))
-    }
-
-    #[inline(always)]
-    pub fn id_at(&self, x: Id, at: i64) -> Id {
-        Id(self.one(self.resolved, x, at).unwrap_or(0))
-    }
-
-    #[inline(always)]
-    pub fn word_at(&self, x: Id, at: i64) -> i64 {
-        int(self.one(self.words, x, at))
-    }
-
-    #[inline(always)]
-    pub fn mask_at(&self, x: Id, at: i64) -> i64 {
-        self.one(self.words, x, at).unwrap_or(0).into()
-    }
-
-    #[inline]
-    pub fn number_at(&self, x: Id, at: i64) -> i64 {
-        match *self.rest(self.words, x, offset(at)) {
-            [] => ABSENT,
-            [low] => low.into(),
-            [low, high, ..] => (i64::from(high) << 32 | i64::from(low)).max(LEAST),
-        }
-    }
-
     pub fn text_at(&self, x: Id, at: i64) -> List<'m> {
-        let rest = self.rest(self.words, x, offset(at));
+        let rest = self.rest(self.arrays.words, x, offset(at));
         List::of(&rest[..string_words(rest).unwrap_or(rest.len())])
-    }
-
-    #[inline(always)]
-    pub fn ids_from(&self, x: Id, at: i64, stride: i64) -> List<'m> {
-        List::strided(self.rest(self.resolved, x, offset(at)), stride as usize, false)
-    }
-
-    #[inline(always)]
-    pub fn words_from(&self, x: Id, at: i64, stride: i64) -> List<'m> {
-        List::strided(self.rest(self.words, x, offset(at)), stride as usize, false)
     }
 
     fn case_literal_words(&self, switch: Id) -> usize {
@@ -197,7 +33,7 @@ impl<'m> Facts<'m> {
 
     pub fn case_literals(&self, x: Id, at: i64, _stride: i64) -> List<'m> {
         let width = self.case_literal_words(x);
-        List::strided(self.rest(self.words, x, offset(at)), width + 1, width > 1)
+        List::strided(self.rest(self.arrays.words, x, offset(at)), width + 1, width > 1)
     }
 
     pub fn case_labels(&self, x: Id, at: i64, _stride: i64) -> List<'m> {
@@ -207,7 +43,7 @@ impl<'m> Facts<'m> {
 
     #[inline(always)]
     pub fn operand_offset(&self, x: Id, index: i64, bit: i64, nth: i64) -> i64 {
-        let words = self.rest(self.words, x, 0);
+        let words = self.rest(self.arrays.words, x, 0);
         // With one word for each operand, there are no parameters.
         if bit != 0 && words.len() <= index as usize + 1 {
             return ABSENT;
@@ -245,7 +81,7 @@ impl<'m> Facts<'m> {
             Op::Store => 2,
             _ => 0,
         };
-        let has_more = self.rest(self.resolved, x, plain_ids).iter().any(|&id| id != 0);
+        let has_more = self.rest(self.arrays.resolved, x, plain_ids).iter().any(|&id| id != 0);
         if has_more { self.walk_for_kind(x, kind) } else { List::EMPTY }
     }
 
@@ -276,7 +112,7 @@ impl<'m> Facts<'m> {
         let record = self.record(x);
         match (record.op, record.op.form()) {
             (Op::ExtInst | Op::ExtInstWithForwardRefsKHR, _) => self.id_at(x, 0),
-            (_, Form::Extended(_)) => Id(self.resolved[record.operands as usize - 2]),
+            (_, Form::Extended(_)) => Id(self.arrays.resolved[record.operands as usize - 2]),
             _ => Id::ABSENT,
         }
     }
@@ -297,7 +133,7 @@ impl<'m> Facts<'m> {
     pub fn first_value(&self, t: Id) -> Id {
         let index = || {
             let mut firsts = vec![Id::ABSENT; self.module.type_count + 1];
-            for (id, record) in self.records.iter().enumerate().rev() {
+            for (id, record) in self.arrays.records.iter().enumerate().rev() {
                 if let Some(first) = firsts.get_mut(self.record(record.result_type).type_ordinal()) {
                     *first = Id(id as u32);
                 }

@@ -9,6 +9,7 @@ mod decorations;
 mod instructions;
 mod lists;
 mod module;
+mod reads;
 mod value;
 
 use std::cell::{OnceCell, RefCell};
@@ -18,11 +19,12 @@ use hashbrown::{HashMap, HashSet};
 
 pub(crate) use lists::Keyed;
 pub(crate) use module::enumerant_of;
+pub(crate) use reads::{Reads, View};
 pub(crate) use value::{ABSENT, Handle, List, Scalar, int};
 
 use crate::Options;
 use crate::analysis::Uses;
-use crate::binary::{Id, Module, Record};
+use crate::binary::{Id, Module};
 use crate::grammar::Op;
 
 /// The elements of long lists, by [`List::identity`].
@@ -36,13 +38,8 @@ pub(crate) struct Facts<'m> {
     /// Holds the lists that rules build.
     pub arena: &'m Bump,
 
-    // The module's own arrays, one step nearer.
-    records: &'m [Record],
-    operand_traits: &'m [u8],
-    words: &'m [u32],
-    resolved: &'m [u32],
+    arrays: reads::Arrays<'m>,
     labels: &'m [u32],
-    count: usize,
 
     capabilities: &'m module::Capabilities,
     extensions: module::Extensions,
@@ -64,12 +61,8 @@ impl<'m> Facts<'m> {
             options,
             runs_strict,
             arena,
-            records: &module.index.records,
-            operand_traits: &module.index.operand_traits,
-            words: &module.words,
-            resolved: &module.index.resolved,
+            arrays: reads::Arrays::of(module),
             labels: module.alike(Op::Label),
-            count: module.count,
             capabilities: module::Capabilities::of(module, arena),
             extensions: module::Extensions::of(module),
             decorations: decoration_index::IndexedDecorations::new(module, arena),

@@ -106,7 +106,7 @@ impl<'m> Facts<'m> {
     }
 
     pub fn undefined_ids(&self) -> List<'_> {
-        self.list((self.module.count + 1..self.records.len()).map(|id| Id(id as u32)))
+        self.list((self.module.count + 1..self.arrays.records.len()).map(|id| Id(id as u32)))
     }
 
     pub fn first_user_of_undefined(&self, x: Id) -> Id {

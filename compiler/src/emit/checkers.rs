@@ -93,8 +93,9 @@ fn batch_function(name: &str) -> Function {
 
 fn screen_function(name: &str, before: &str, checks: &str) -> Function {
     let mut function = function(name);
-    function.arg("batch", "&[u32]").ret("bool").attr("inline(never)").line(before);
-    function.line(format!("for &subject in batch {{ let v0 = Id(subject);\n{checks} }} true"));
+    function.arg("batch", "&[u32]").ret("bool").attr("inline(always)");
+    function.line("f.with_fixed_contents(#[inline(always)] move |f| {").line(before);
+    function.line(format!("for &subject in batch {{ let v0 = Id(subject);\n{checks} }} true }})"));
     function
 }
 

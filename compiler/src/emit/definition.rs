@@ -38,9 +38,8 @@ pub fn of(printer: &mut Printer, name: &str, def: &Def, tests: &[String]) -> Fun
         (0..).zip(&def.parameters).map(|(slot, ty)| format!("v{slot}: {}, ", rust_type(ty.repr()))).collect();
     let names: String = (0..def.parameters.len()).map(|slot| format!("v{slot}, ")).collect();
     function.attr("inline");
-    function.line(format!(
-        "#[inline(never)] fn fill<'f>(f: &'f Facts<'f>, m: &Memo<'f>, place: &Cell<i64>, {parameters}) {{"
-    ));
+    function
+        .line(format!("#[inline(never)] fn fill<'f>(f: &View<'f>, m: &Memo<'f>, place: &Cell<i64>, {parameters}) {{"));
     let (on_cycle, recursive, result) = (def.on_cycle, def.recursive, rust_type(repr));
     function.line(format!("m.fill(place, {on_cycle}, {recursive}, || -> {result} {{ {body} }}) }}"));
     if !tests.is_empty() {

@@ -230,9 +230,9 @@ impl<'c> Printer<'c> {
         let (value, absent) = (self.print(body), constant(repr.absent(), repr));
         let keyed = |item: u16, finish: &str| {
             (
-                format!("let mut {total} = Keyed::new(f);"),
+                format!("let mut {total} = Keyed::new(f.facts);"),
                 format!("{total}.push({value}, v{item});"),
-                format!("{total}.{finish}(f)"),
+                format!("{total}.{finish}(f.facts)"),
             )
         };
         let running = |start: &str, step: &str| {

@@ -20,7 +20,7 @@ use crate::ir::{Expr, Node, Repr};
 /// A function that takes the facts and the caches.
 fn function(name: &str) -> codegen::Function {
     let mut function = codegen::Function::new(name);
-    function.vis("pub").generic("'f").arg("f", "&'f Facts<'f>").arg("m", "&Memo<'f>");
+    function.vis("pub").generic("'f").arg("f", "&View<'f>").arg("m", "&Memo<'f>");
     function
 }
 
