@@ -96,10 +96,9 @@ impl Canvas {
     fn excerpt(&mut self, Excerpt { number, text, marked, .. }: &Excerpt, culprit: Option<Style>) {
         self.start_line("", " |");
         self.start_line(number.format_into(&mut NumBuffer::new()), " |");
-        let boundary = |at: usize| (0..=at).rfind(|&at| text.is_char_boundary(at)).unwrap_or(0);
         let is_mark_late = text.len() > MAX_SHOWN && marked.start > MAX_SHOWN - LEAD;
-        let start = if is_mark_late { boundary(marked.start - LEAD) } else { 0 };
-        let end = boundary(text.len().min(start + MAX_SHOWN));
+        let start = if is_mark_late { text.floor_char_boundary(marked.start - LEAD) } else { 0 };
+        let end = text.floor_char_boundary(start + MAX_SHOWN);
         let cut = |is_cut: bool| if is_cut { "..." } else { "" };
         self.text.extend([" ", cut(start > 0), &text[start..end], cut(end < text.len())]);
         self.start_line("", " |");

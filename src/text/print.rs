@@ -21,7 +21,7 @@ pub fn instruction_text(instruction: Instruction, names: &Names) -> String {
     printer.operation(instruction);
     let mut line = printer.out;
     if line.len() > LONGEST_LINE {
-        line.truncate((0..=LONGEST_LINE).rfind(|&at| line.is_char_boundary(at)).unwrap_or_default());
+        line.truncate(line.floor_char_boundary(LONGEST_LINE));
         line.push_str("...");
     }
     line
