@@ -9,7 +9,7 @@ use codegen::{Block, Function, Scope};
 use super::evidence::{Evidence, Feature, Features};
 use super::expression::{Printer, runs};
 use super::preconditions::{Answers, Inquiry, Outcome};
-use super::rule::Printed;
+use super::rule::{OnFailure, Printed};
 use super::specialize::Specializer;
 use super::{definition, function, name};
 use crate::check::Compiled;
@@ -32,8 +32,6 @@ const COMMON_OPS: &str = "OpCapability OpExtInstImport OpMemoryModel OpEntryPoin
     OpLoopMerge OpReturn OpReturnValue OpPhi OpLoad OpStore OpAccessChain OpInBoundsPtrAccessChain OpCompositeExtract \
     OpCompositeConstruct OpVectorShuffle OpBitcast OpUConvert OpIAdd OpISub OpIMul OpFAdd OpFSub OpFMul OpFDiv \
     OpVectorTimesScalar OpBitwiseAnd OpIEqual OpSLessThan OpULessThan OpSelect";
-
-const SCREEN_FAILS: &str = "cold_path(); return false;";
 
 pub(super) struct Emitter<'c> {
     pub printer: Printer<'c>,
@@ -123,8 +121,7 @@ impl Emitter<'_> {
             Subject::Decorations(_) => ("Handle", false),
             Subject::Module => ("Id", false),
         };
-        let on_failure = format!("failed.note({number}, subject); continue 'subjects;");
-        let Printed { gate, is_rare, checks, .. } = self.print(rule, Evidence::NONE, is_rare, &on_failure);
+        let Printed { gate, is_rare, checks, .. } = self.print(rule, Evidence::NONE, is_rare, OnFailure::Note(number));
         let name = name("rule", &rule.id, number);
         let mut function = batch_function(&name);
         function.doc(citation).attr("inline(never)");
@@ -143,10 +140,10 @@ impl Emitter<'_> {
         for rule in program.rules.iter().map(|rule| &**rule).filter(applies) {
             let Some(simplified) = self.specializer.rule(rule, op) else { continue };
             let known = Evidence::one_of([Feature::Op(op)], &self.features);
-            rules.push((rule, self.print(&simplified, known, false, SCREEN_FAILS)));
+            rules.push((rule, self.print(&simplified, known, false, OnFailure::Reject)));
         }
         // Past this test, the compiler knows that the required operands are there, and reads each of them once.
-        let opening = format!("if f.len(f.words(v0)) < {} {{ {SCREEN_FAILS} }}\n", row.required_operands());
+        let opening = format!("if f.len(f.words(v0)) < {} {{ {} }}\n", row.required_operands(), OnFailure::Reject);
         let name = name("screen", label, op);
         let screen = self.joined(&name, label, opening, rules);
         self.add(false, screen);
@@ -158,7 +155,7 @@ impl Emitter<'_> {
         let mut rules = Vec::new();
         for rule in &self.printer.compiled.program.rules {
             let Some(set) = self.wide_set(rule) else { continue };
-            let printed = self.print(rule, Evidence::NONE, false, SCREEN_FAILS);
+            let printed = self.print(rule, Evidence::NONE, false, OnFailure::Reject);
             let gate = format!("{} && {}", self.printer.in_ops("op", set), printed.gate);
             rules.push((&**rule, Printed { gate, ..printed }));
         }
@@ -168,7 +165,7 @@ impl Emitter<'_> {
     }
 
     /// The operations of a rule, if it is a wide one.
-    fn wide_set(&self, rule: &Rule) -> Option<u32> {
+    pub fn wide_set(&self, rule: &Rule) -> Option<u32> {
         let Subject::Instructions(set) = rule.subject else { return None };
         (self.printer.compiled.program.op_sets.get(set).iter().count() >= WIDE_RULE_OPS).then_some(set)
     }

@@ -1,5 +1,7 @@
 //! Prints one rule: the test of the module that lets it run, and its checks.
 
+use std::fmt;
+
 use super::checkers::Emitter;
 use super::evidence::Evidence;
 use super::expression::mentions;
@@ -17,6 +19,24 @@ pub(super) struct Printed {
     pub checks: String,
 }
 
+/// What printed code does when a check fails.
+#[derive(Clone, Copy)]
+pub(super) enum OnFailure {
+    /// A checker notes the subject under its rule's number.
+    Note(usize),
+    /// A screen gives up on its whole batch.
+    Reject,
+}
+
+impl fmt::Display for OnFailure {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Note(rule) => write!(out, "failed.note({rule}, subject); continue 'subjects;"),
+            Self::Reject => write!(out, "cold_path(); return false;"),
+        }
+    }
+}
+
 /// Whether a check does enough work to be worth a test that may skip it.
 fn is_costly(check: &Check) -> bool {
     let mut nodes = 0;
@@ -26,8 +46,8 @@ fn is_costly(check: &Check) -> bool {
 }
 
 impl Emitter<'_> {
-    /// `on_failure` runs when a check fails. The module is `known` to have the subject.
-    pub(super) fn print(&mut self, rule: &Rule, known: Evidence, is_rare: bool, on_failure: &str) -> Printed {
+    /// The module is `known` to have the subject.
+    pub(super) fn print(&mut self, rule: &Rule, known: Evidence, is_rare: bool, on_failure: OnFailure) -> Printed {
         let (gates, clauses) = rule.clauses.split_at(rule.gates);
         let gated = self.inquiry().of_passing(gates);
         let mut of_failure =
@@ -88,7 +108,16 @@ impl Emitter<'_> {
                 *first = self.printer.nest(std::slice::from_ref(binding), std::mem::take(first));
             }
         }
-        let checks = self.printer.nest(&clauses[..steering], checks.join("\n"));
+        let checks = match (&clauses[..steering], on_failure) {
+            // Few subjects get past a wide rule's first test. In line, the rest would cost the screen its registers.
+            ([test @ Clause::If(_), rest @ ..], OnFailure::Reject) if self.wide_set(rule).is_some() => {
+                let passes =
+                    format!("#[inline(always)] move |f| {{ {} true }}", self.printer.nest(rest, checks.join("\n")));
+                let call = format!("cold_path(); if !f.with_fixed_contents({passes}) {{ {on_failure} }}");
+                self.printer.nest(std::slice::from_ref(test), call)
+            }
+            (all, _) => self.printer.nest(all, checks.join("\n")),
+        };
         let searches = gates.iter().flat_map(Clause::expressions).any(|test| self.specializer.searches(test));
         Printed { gate, is_selective: searches || is_gate_rare, is_rare, checks }
     }
