@@ -103,6 +103,11 @@ fn bench(samples: &Samples, validator: &Validator) {
     // Everything is interesting to this script, so this times the reducers themselves.
     let reduce = |program: &str| each(&samples.valid, 1, &[&format!("{program} {{}} -o out.spv -- true")]);
     compare("reduce", &reduce("spirule reduce"), &reduce("spirv-reduce"));
+
+    std::env::set_current_dir(env!("CARGO_MANIFEST_DIR")).expect("the checkout exists");
+    // Allowed rules still run.
+    let house = format!("{val} --rules examples/house-rules/rules --allow house");
+    compare("val with house rules, a process for each", &binary(&house), &binary(&peer_val));
 }
 
 fn main() {
