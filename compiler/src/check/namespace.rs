@@ -1,7 +1,7 @@
 //! Declarations of one kind by name, in layers.
 //!
 //! A name is a slice of the file that it is written in, so it knows its [`Layer`]. It finds the declarations of that
-//! layer first and never those above. A name that a later release adds can then neither break nor change a user's file.
+//! layer first and never those above. A user's declaration then outlasts one of its name and kind in a later release.
 
 use foldhash::HashMap;
 
