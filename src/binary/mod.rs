@@ -16,8 +16,9 @@ pub(crate) use index::Buffers;
 pub use module::{Header, Id, Instruction, MAGIC, Module};
 pub use operands::{Operand, string_bytes};
 pub(crate) use operands::{string_words, walk};
-pub(crate) use presence::{Bits, Presence};
+pub(crate) use presence::Presence;
 pub(crate) use record::{Definition, Record, Traits};
+pub(crate) use spirule_compiler::ir::Bits;
 
 #[cfg(target_endian = "big")]
 compile_error!("strings are read in place from words, which needs a little-endian host");

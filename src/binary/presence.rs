@@ -1,5 +1,6 @@
 //! Which operations and enumerants a module has. Compiled checkers skip what can only fail on others.
 
+use super::Bits;
 use crate::grammar::{Enumerant, Op};
 
 /// A bit for each operation, then one for each enumerant.
@@ -41,19 +42,5 @@ impl Presence {
     #[inline(always)]
     pub fn any_of(&self, word: usize, mask: u64) -> bool {
         self.0[word] & mask != 0
-    }
-}
-
-/// The positions of the bits that are set.
-pub(crate) struct Bits(pub u64);
-
-impl Iterator for Bits {
-    type Item = usize;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<usize> {
-        let lowest = std::num::NonZero::new(self.0)?.trailing_zeros();
-        self.0 &= self.0 - 1;
-        Some(lowest as usize)
     }
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::calls::{Function, Target};
 use super::defs::Body;
+use super::directory::words;
 use super::pattern::Pattern;
 use super::sets::{Members, Set};
 use super::{Checked, Checker, Declaration, Fact};
@@ -162,9 +163,8 @@ impl<'a> Checker<'a> {
             if pending.len() == before {
                 // Blame a set that waits for no other, and let its users see the part that makes sense.
                 let waits = |set: &PendingSet| {
-                    let mut words =
-                        set.members.iter().flat_map(|ast| ast.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-                    words.any(|word| pending.iter().any(|other| other.name == word))
+                    let mut mentioned = set.members.iter().flat_map(|ast| words(ast.text));
+                    mentioned.any(|word| pending.iter().any(|other| other.name == word))
                 };
                 let set = pending.remove(pending.iter().position(|set| !waits(set)).unwrap_or(0));
                 for ast in &set.members {

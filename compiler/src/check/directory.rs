@@ -12,7 +12,7 @@ use crate::syntax::items::{self, Item};
 #[derive(Serialize, Deserialize)]
 pub struct Directory(Vec<(Span, Span)>);
 
-fn words(text: &str) -> impl Iterator<Item = &str> {
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 

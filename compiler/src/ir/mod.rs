@@ -7,7 +7,7 @@ mod stored;
 use serde::{Deserialize, Serialize};
 
 pub use expr::{ABSENT, Aggregate, Arithmetic, Clause, Comparison, Expr, LEAST, Node, Repr, Slot, Style, Ty};
-pub use op_set::{OpSet, OpSets};
+pub use op_set::{Bits, OpSet, OpSets};
 pub use stored::Lazy;
 
 /// A range of the concatenated rule files.

@@ -24,10 +24,7 @@ impl OpSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = usize> {
-        self.0.iter().enumerate().flat_map(|(at, &bits)| {
-            let rests = std::iter::successors(NonZero::new(bits), |rest| NonZero::new(rest.get() & (rest.get() - 1)));
-            rests.map(move |rest| at * 64 + rest.trailing_zeros() as usize)
-        })
+        self.0.iter().enumerate().flat_map(|(at, &bits)| Bits(bits).map(move |bit| at * 64 + bit))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -82,5 +79,19 @@ impl OpSets {
     #[inline]
     pub fn holds(&self, set: u32, op: usize) -> bool {
         op / 8 < self.width && self.bits[set as usize * self.width + op / 8] >> (op % 8) & 1 != 0
+    }
+}
+
+/// The positions of the bits that are set.
+pub struct Bits(pub u64);
+
+impl Iterator for Bits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        let lowest = NonZero::new(self.0)?.trailing_zeros();
+        self.0 &= self.0 - 1;
+        Some(lowest as usize)
     }
 }
